@@ -18,14 +18,14 @@ linters:
         - pattern: ^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|print|println)$
           msg: only internal/cli prints, through its ui package
         - pattern: ^rapid\.(Make)?Check$
-          msg: use testenv.Property, which fixes the seed
+          msg: use testkit.Property, which fixes the seed
     misspell:
       ignore-rules: [cancelled]
   exclusions:
     presets: [std-error-handling, common-false-positives]
     rules:
       # Brains and benchmark commands are programs of their own.
-      - path: ^(examples|bench|internal/testbrain)/
+      - path: ^(examples|bench|internal/testkit/testbrain)/
         linters: [forbidigo]
     paths: [node_modules]
 formatters:

@@ -10,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"gopkg.in/yaml.v3"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func (f format) schema(t *testing.T) *jsonschema.Schema {
@@ -29,7 +29,7 @@ func (f format) parse(t *testing.T, document any) error {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{f.file: string(text)})
+	testkit.WriteFiles(t, dir, map[string]string{f.file: string(text)})
 	return f.load(dir)
 }
 

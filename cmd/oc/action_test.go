@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"gopkg.in/yaml.v3"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 type compositeAction struct {
@@ -29,7 +29,7 @@ type actionStep struct {
 
 func readYAML[T any](t testing.TB, name string) (content T) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(testenv.Root(t), name))
+	text, err := os.ReadFile(filepath.Join(testkit.Root(t), name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestActionInputsAreDataAndDocumented(t *testing.T) {
 			t.Errorf("an expression is pasted into the shell: %s", step.Run)
 		}
 	}
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "ci.md"))
+	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "ci.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +116,7 @@ func (c actionContext) evaluate(expression string) string {
 func (c actionContext) run(step actionStep) error {
 	temp := filepath.Join(c.ts.Getenv("WORK"), "runner temp")
 	outputs := filepath.Join(temp, "outputs")
-	testenv.WriteFiles(storyT(c.ts), temp, map[string]string{"outputs": ""})
+	testkit.WriteFiles(storyT(c.ts), temp, map[string]string{"outputs": ""})
 	argv := []string{"GITHUB_ACTION_PATH=" + c.ts.Getenv("REPO"), "GITHUB_OUTPUT=" + outputs, "RUNNER_TEMP=" + temp}
 	for name, value := range step.Env {
 		argv = append(argv, name+"="+c.expand(value))

@@ -14,7 +14,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/starter"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // benchDesk has oc as it is released on its PATH, rather than this test binary.
@@ -34,10 +34,10 @@ func lastTurn(events []contract.Event) contract.TurnCompleted {
 // BenchmarkFirstTurn times the whole of `dev -m` on the built fake starter,
 // from the start of oc to its exit. The brain's own share is not taken off.
 func BenchmarkFirstTurn(b *testing.B) {
-	testenv.NeedBubblewrap(b)
+	testkit.NeedBubblewrap(b)
 	d := benchDesk(b, strings.Replace(puppetConfig, "[puppet]", "[./brain]", 1))
 	build := exec.Command("go", "build", "-o", d.path("brain"), ".")
-	build.Dir = filepath.Join(testenv.Root(b), "examples", "fake")
+	build.Dir = filepath.Join(testkit.Root(b), "examples", "fake")
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
@@ -54,7 +54,7 @@ func BenchmarkFirstTurn(b *testing.B) {
 // its two events committed, to a bare `bash -c true`.
 func BenchmarkBashCall(b *testing.B) {
 	const calls = 500
-	testenv.NeedBubblewrap(b)
+	testkit.NeedBubblewrap(b)
 	d := benchDesk(b, puppetConfig)
 	var throughOC, bare float64
 	for b.Loop() {
@@ -121,7 +121,7 @@ func BenchmarkValidate(b *testing.B) {
 	for _, template := range starter.Templates() {
 		b.Run(template, func(b *testing.B) {
 			if template != "fake" {
-				testenv.NeedSDKs(b)
+				testkit.NeedSDKs(b)
 			}
 			d := benchDesk(b, "")
 			run := func(args ...string) {

@@ -31,8 +31,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/runtimepush/testbinary"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/testbinary"
 )
 
 func TestBuild(t *testing.T) { runStories(t, "build", buildStoryCommands(t)) }
@@ -54,9 +54,9 @@ func buildStoryCommands(t *testing.T) commands {
 		"binary": writeStubBinary, "noise": writeNoise, "stub-base": writeStubBase, "real-base": writeRealBase, "push-base": pushRealBase,
 		"image": printBuiltImage, "natives": printNatives, "spy-registry": startSpyRegistry,
 		"real-registry": func(ts *testscript.TestScript, _ bool, _ []string) {
-			testenv.NeedSDKs(storyT(ts))
+			testkit.NeedSDKs(storyT(ts))
 			ts.Setenv("REGISTRY", os.Getenv("OC_TEST_REGISTRY")+"/"+strings.ToLower(t.Name())+strconv.Itoa(os.Getpid()))
-			for _, variable := range testenv.Podman(storyT(ts), nil) {
+			for _, variable := range testkit.Podman(storyT(ts), nil) {
 				name, value, _ := strings.Cut(variable, "=")
 				ts.Setenv(name, value)
 			}
@@ -115,13 +115,13 @@ func writeStubBase(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func writeRealBase(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(freshLayout(ts, args[0]).AppendImage(testenv.BaseImage(storyT(ts), args[1:]...), taggedLatest()))
+	ts.Check(freshLayout(ts, args[0]).AppendImage(testkit.BaseImage(storyT(ts), args[1:]...), taggedLatest()))
 }
 
 func pushRealBase(ts *testscript.TestScript, _ bool, args []string) {
 	tag, err := name.NewTag(args[0])
 	ts.Check(err)
-	ts.Check(remote.Write(tag, testenv.BaseImage(storyT(ts), args[1:]...)))
+	ts.Check(remote.Write(tag, testkit.BaseImage(storyT(ts), args[1:]...)))
 }
 
 // freshLayout forgets a layout's tags, and keeps its blobs.

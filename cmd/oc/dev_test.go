@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 const puppetConfig = "name: puppet\nversion: 0.1.0\ncontract_version: '1'\nsdk: claude\ncommand: [puppet]\n"
@@ -40,14 +40,14 @@ type desk struct {
 
 func newDesk(t testing.TB, config string) *desk {
 	d := &desk{TB: t, dir: t.TempDir(), home: t.TempDir()}
-	d.env = testenv.Environ(t, d.home)
+	d.env = testkit.Environ(t, d.home)
 	d.save("runtime.yaml", config)
 	return d
 }
 
 // save renames into place, since a write can be seen as two changes.
 func (d *desk) save(name, content string) {
-	testenv.WriteFiles(d, d.dir, map[string]string{name + "~": content})
+	testkit.WriteFiles(d, d.dir, map[string]string{name + "~": content})
 	if err := os.Rename(d.path(name+"~"), d.path(name)); err != nil {
 		d.Fatal(err)
 	}

@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/oc-runtime/oc/internal/cli"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // readFiles returns the repository's files that match, by their paths.
 func readFiles(t *testing.T, patterns ...string) map[string]string {
 	t.Helper()
-	root := os.DirFS(testenv.Root(t))
+	root := os.DirFS(testkit.Root(t))
 	files := map[string]string{}
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(root, pattern)
@@ -72,7 +72,7 @@ func TestEveryCommandAndFlagHasAStoryAndAPlaceInTheDocs(t *testing.T) {
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	root := os.DirFS(testenv.Root(t))
+	root := os.DirFS(testkit.Root(t))
 	pages := readFiles(t, "README.md", "docs/*.md", "examples/*/README.md")
 	link := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
 	for name, page := range pages {

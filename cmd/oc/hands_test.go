@@ -9,7 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestHands(t *testing.T) {
@@ -19,8 +19,8 @@ func TestHands(t *testing.T) {
 // podmanHas gives the story a podman of its own, with one image: podman-has TAG PROGRAM...
 func podmanHas(ts *testscript.TestScript, _ bool, args []string) {
 	t := storyT(ts)
-	testenv.Need(t, "podman")
-	for _, variable := range testenv.Podman(t, map[string]v1.Image{args[0]: testenv.BaseImage(t, args[1:]...)}) {
+	testkit.Need(t, "podman")
+	for _, variable := range testkit.Podman(t, map[string]v1.Image{args[0]: testkit.BaseImage(t, args[1:]...)}) {
 		name, value, _ := strings.Cut(variable, "=")
 		ts.Setenv(name, value)
 	}
@@ -31,7 +31,7 @@ func disablePrograms(ts *testscript.TestScript, _ bool, args []string) {
 	dir := ts.MkAbs(".disabled")
 	ts.Check(os.MkdirAll(dir, 0o755))
 	for _, name := range args {
-		ts.Check(os.Symlink(testenv.Need(storyT(ts), "false"), filepath.Join(dir, name)))
+		ts.Check(os.Symlink(testkit.Need(storyT(ts), "false"), filepath.Join(dir, name)))
 	}
 	ts.Setenv("PATH", dir+string(filepath.ListSeparator)+ts.Getenv("PATH"))
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"golang.org/x/sys/unix"
 
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 const deskImage = "local/agent:0.1.0"
@@ -27,14 +27,14 @@ const deskImage = "local/agent:0.1.0"
 // newImageDesk has the fake starter, behind a wrapper that leaves a
 // daemon. The command lines of both hold the desk's home.
 func newImageDesk(t *testing.T) *desk {
-	testenv.NeedBubblewrap(t)
+	testkit.NeedBubblewrap(t)
 	d := newDesk(t, "")
 	base, err := layout.Write(filepath.Join(d.home, "base"), empty.Index)
 	if err == nil {
-		err = base.AppendImage(testenv.BaseImage(t, "sh", "setsid", "sleep"), taggedLatest())
+		err = base.AppendImage(testkit.BaseImage(t, "sh", "setsid", "sleep"), taggedLatest())
 	}
 	if err == nil {
-		err = os.CopyFS(d.path("source"), os.DirFS(filepath.Join(testenv.Root(t), "examples", "fake")))
+		err = os.CopyFS(d.path("source"), os.DirFS(filepath.Join(testkit.Root(t), "examples", "fake")))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -28,7 +28,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	// Those of docs/architecture.md, from the bottom up.
 	rows := [][]string{
 		{"contract", "problem", "proc", "redact"},
-		{"yamlfile"},
+		{"yamlfile", "cache"},
 		{"project", "scenario"},
 		{"registry"},
 		{"runtimepush"},

@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"gopkg.in/yaml.v3"
 
-	"github.com/oc-runtime/oc/internal/localrun/gateway/standin"
+	"github.com/oc-runtime/oc/internal/testkit/standin"
 )
 
 const dummyKey = "sk-dummy-7f3a9c1e5b2d4086"

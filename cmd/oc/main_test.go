@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // TestMain puts this test binary on PATH, as oc and as a brain.
@@ -30,7 +30,7 @@ type commands = map[string]func(ts *testscript.TestScript, negated bool, args []
 //	need WHAT...                skip (in CI, fail) without a program, or "sdk"
 func runStories(t *testing.T, area string, extra commands) {
 	t.Helper()
-	root := testenv.Root(t)
+	root := testkit.Root(t)
 	all := commands{"exits": exits, "need": need}
 	maps.Copy(all, extra)
 	testscript.Run(t, testscript.Params{
@@ -42,7 +42,7 @@ func runStories(t *testing.T, area string, extra commands) {
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Values[storyKey{}] = storyTB{TB: t, story: env.T()}
-			env.Vars = append(append(env.Vars, testenv.Environ(t, home)...), "REPO="+root)
+			env.Vars = append(append(env.Vars, testkit.Environ(t, home)...), "REPO="+root)
 			return os.Mkdir(home, 0o700)
 		},
 	})
@@ -67,11 +67,11 @@ func need(ts *testscript.TestScript, _ bool, args []string) {
 	for _, what := range args {
 		switch what {
 		case "sdk":
-			testenv.NeedSDKs(storyT(ts))
+			testkit.NeedSDKs(storyT(ts))
 		case "bwrap":
-			testenv.NeedBubblewrap(storyT(ts))
+			testkit.NeedBubblewrap(storyT(ts))
 		default:
-			testenv.Need(storyT(ts), what)
+			testkit.Need(storyT(ts), what)
 		}
 	}
 }

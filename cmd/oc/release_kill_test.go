@@ -9,9 +9,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
-	"github.com/oc-runtime/oc/internal/runtimepush/testbinary"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
+	"github.com/oc-runtime/oc/internal/testkit/testbinary"
 )
 
 // TestPushKilledAtEachRequest kills a real push to a real registry once its
@@ -19,8 +19,8 @@ import (
 func TestPushKilledAtEachRequest(t *testing.T) {
 	t.Parallel()
 	server := registrytest.Start(t, registrytest.Options{})
-	oc, app, environ := testenv.Need(t, "oc"), t.TempDir(), testenv.Environ(t, t.TempDir())
-	testenv.WriteFiles(t, app, map[string]string{"runtime.yaml": stubConfig})
+	oc, app, environ := testkit.Need(t, "oc"), t.TempDir(), testkit.Environ(t, t.TempDir())
+	testkit.WriteFiles(t, app, map[string]string{"runtime.yaml": stubConfig})
 	if err := os.WriteFile(filepath.Join(app, "brain"), []byte(testbinary.Linux("amd64", "")), 0o755); err != nil {
 		t.Fatal(err)
 	}

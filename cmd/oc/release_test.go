@@ -17,8 +17,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 func TestRelease(t *testing.T) {
@@ -110,7 +110,7 @@ func republish(ts *testscript.TestScript, _ bool, args []string) {
 // typeIn runs `oc runtime login $REGISTRY` on a terminal, answers each prompt, and
 // prints the screen and the exit code: type-in ESCAPED-KEYS...
 func typeIn(ts *testscript.TestScript, _ bool, args []string) {
-	login := exec.CommandContext(storyT(ts).Context(), testenv.Need(storyT(ts), "oc"), "runtime", "login", ts.Getenv("REGISTRY"))
+	login := exec.CommandContext(storyT(ts).Context(), testkit.Need(storyT(ts), "oc"), "runtime", "login", ts.Getenv("REGISTRY"))
 	login.Env = []string{"HOME=" + ts.Getenv("HOME"), "NO_COLOR=1", "GORACE=" + ts.Getenv("GORACE"), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
 	terminal, err := pty.Start(login)
 	ts.Check(err)

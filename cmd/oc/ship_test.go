@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestDoctor(t *testing.T) {
@@ -26,7 +26,7 @@ func onlyPrograms(ts *testscript.TestScript, _ bool, args []string) {
 	dir, err := os.MkdirTemp(ts.Getenv("WORK"), ".only-")
 	ts.Check(err)
 	for _, name := range append(args, "oc") {
-		ts.Check(os.Symlink(testenv.Need(storyT(ts), name), filepath.Join(dir, name)))
+		ts.Check(os.Symlink(testkit.Need(storyT(ts), name), filepath.Join(dir, name)))
 	}
 	ts.Setenv("PATH", filepath.Join(ts.Getenv("WORK"), "bin")+string(filepath.ListSeparator)+dir)
 }

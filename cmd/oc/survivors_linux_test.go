@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestNoProcessSurvivesOC(t *testing.T) {
 	t.Parallel()
-	testenv.Need(t, "setsid")
+	testkit.Need(t, "setsid")
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/oc-runtime/oc/internal/testbrain"
+	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 // TestValidate has three more commands:

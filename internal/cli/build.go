@@ -9,11 +9,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 )
 
 // buildFlags are those that build and push share.

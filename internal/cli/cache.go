@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 )
 
 func newCacheCommand(a *app) *cobra.Command {

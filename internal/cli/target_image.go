@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox"
@@ -16,7 +17,6 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 )
 
 // targetImage is the part of a target that only an image has.

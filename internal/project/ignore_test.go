@@ -10,13 +10,13 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func loadIgnore(t *testing.T, files map[string]string) (*project.Ignore, error) {
 	t.Helper()
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, files)
+	testkit.WriteFiles(t, dir, files)
 	return (&project.Project{Dir: dir}).LoadIgnore()
 }
 
@@ -97,12 +97,12 @@ func TestIgnoreAgreesWithDockerAndSkipsNothingWanted(t *testing.T) {
 		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 3), func(parts []string) string { return strings.Join(parts, "/") })
 	}
 	dir := t.TempDir()
-	testenv.Property(t, func(r *rapid.T) {
+	testkit.Property(t, func(r *rapid.T) {
 		lines := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) string {
 			return rapid.SampledFrom([]string{"", "!"}).Draw(r, "mark") + join("a", "b", "*", "**", "a*", "?").Draw(r, "pattern")
 		}), 0, 4).Draw(r, "lines")
 		name := join("a", "b", "ab").Draw(r, "name")
-		testenv.WriteFiles(t, dir, map[string]string{".ocignore": strings.Join(lines, "\n")})
+		testkit.WriteFiles(t, dir, map[string]string{".ocignore": strings.Join(lines, "\n")})
 		ignore, err := (&project.Project{Dir: dir}).LoadIgnore()
 		if err != nil {
 			r.Fatal(err)

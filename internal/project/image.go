@@ -15,6 +15,10 @@ import (
 // AppDir is where the project's files are in its image.
 const AppDir = "/app"
 
+// UserID is the user and the group that a brain runs as in its image. It is the
+// first ordinary user of most distributions, and `node` in Node's images.
+const UserID = 1000
+
 // Scratch is the base that holds nothing.
 const Scratch = "scratch"
 

@@ -8,14 +8,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 const key = "sk-sk-a/b-0123"
 
 func TestWriterMasksTheSecretHoweverItIsDivided(t *testing.T) {
 	secret := New(key)
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		parts := rapid.SliceOf(rapid.SampledFrom([]string{key, key[:3], key[:9], key[3:], "s", "é", "\n"})).Draw(t, "parts")
 		text := strings.Join(parts, "")
 		var got strings.Builder

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	rt "github.com/oc-runtime/oc/internal/registry/registrytest"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	rt "github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 // configuredClient has a Docker config, in which HOST is the server, and a few credential helpers.
@@ -29,7 +29,7 @@ func configuredClient(t *testing.T, server *rt.Registry, config string) *Client 
 	}
 	c := newTestClient(t, "PATH="+bin)
 	server.Trust(t, c.dockerDir())
-	testenv.WriteFiles(t, c.dockerDir(), map[string]string{"config.json": strings.ReplaceAll(config, "HOST", server.Host)})
+	testkit.WriteFiles(t, c.dockerDir(), map[string]string{"config.json": strings.ReplaceAll(config, "HOST", server.Host)})
 	return c
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 // atEachRequest has trial lose its network at the first request, then at the

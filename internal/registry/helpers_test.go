@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/random"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 // must panics on an error in a step that the test is not about.

@@ -11,12 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // A rollback undoes the latest promotion that still stands, as far back as the history goes.
 func TestHistoryIsAStack(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var h history
 		var stack []string
 		remembered := rapid.SampledFrom([]int{3, 6, maxHistory}).Draw(t, "remembered")
@@ -98,6 +98,6 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 	wantProblem(t, err, problem.Local, "has format 2")
 
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{markerFile: `{"imageLayoutVersion":"2.0.0"}`})
+	testkit.WriteFiles(t, dir, map[string]string{markerFile: `{"imageLayoutVersion":"2.0.0"}`})
 	wantProblem(t, openFresh(t, "oci:"+dir).CheckAccess(ctx), problem.Local, `version "2.0.0"`)
 }

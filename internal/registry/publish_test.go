@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/registry/registrytest"
+	"github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 func TestAVersionNeverChanges(t *testing.T) {

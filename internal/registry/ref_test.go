@@ -9,7 +9,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 var (
@@ -23,7 +23,7 @@ var (
 )
 
 func TestRefRoundTrip(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		repository, target := anyRepository.Draw(t, "repository"), anyTarget.Draw(t, "target")
 		at, err := parseRepository(repository, "")
 		if err != nil || at.String() != repository {
@@ -39,7 +39,7 @@ func TestRefRoundTrip(t *testing.T) {
 
 func TestAnyTextIsARefOrIsExplained(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"oci:", "local", "/", "/", ":", "@", "sha256:", strings.Repeat("a", 64), "..", ".", "a.io", "demo", "B", "1+2", " ", "?", "#", "%2f", "\x1b"})
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "pieces"), "")
 		at, target, err := parseRef(text)
 		switch {
@@ -58,7 +58,7 @@ func TestAnyTextIsARefOrIsExplained(t *testing.T) {
 }
 
 func TestEveryVersionHasATagOfItsOwn(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		version := anyVersion.Draw(t, "version")
 		tag := versionTag(version)
 		if _, err := name.NewTag("a.example/demo:" + tag); err != nil || project.CheckVersion(version) != nil {
@@ -71,7 +71,7 @@ func TestEveryVersionHasATagOfItsOwn(t *testing.T) {
 }
 
 func TestChannelsCollideWithNothing(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		channel := anyChannel.Draw(t, "channel")
 		if _, isVersion := tagVersion(channel); isVersion || isInternalTag(channel) || !tagPattern.MatchString(historyPrefix+channel) {
 			t.Fatalf("%q is taken for another kind of tag", channel)

@@ -19,7 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	rt "github.com/oc-runtime/oc/internal/registry/registrytest"
+	rt "github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 func TestPassingFaultsAreRiddenOut(t *testing.T) {

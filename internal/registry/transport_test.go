@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	rt "github.com/oc-runtime/oc/internal/registry/registrytest"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	rt "github.com/oc-runtime/oc/internal/testkit/registrytest"
 )
 
 type unreached struct{ t *testing.T }
@@ -29,7 +29,7 @@ func TestUnusableCertificatesAreNamed(t *testing.T) {
 	host := rt.Unreachable(t)
 	for file, want := range map[string]string{"ca.crt": "holds no certificate", "client.cert": "cannot use the client certificate"} {
 		c := newTestClient(t)
-		testenv.WriteFiles(t, filepath.Join(c.dockerDir(), "certs.d", host), map[string]string{file: "text"})
+		testkit.WriteFiles(t, filepath.Join(c.dockerDir(), "certs.d", host), map[string]string{file: "text"})
 		wantProblem(t, must(c.Open(host+"/demo", "")).CheckAccess(t.Context()), problem.Local, want)
 	}
 }

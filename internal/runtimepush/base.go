@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 )

@@ -12,7 +12,6 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/runtimepush/layer"
 )
 
 // defaultPath is the one that container engines give an image that has none.
@@ -33,7 +32,7 @@ func newConfig(runtime project.Config, target project.Target, base *base) *v1.Co
 		Config: v1.Config{
 			Entrypoint:   runtime.Command,
 			WorkingDir:   project.AppDir,
-			User:         fmt.Sprintf("%d:%[1]d", layer.UserID),
+			User:         fmt.Sprintf("%d:%[1]d", project.UserID),
 			Env:          environment(base.Config.Config.Env, runtime.Env),
 			ExposedPorts: map[string]struct{}{fmt.Sprintf("%d/tcp", contract.DefaultBrainPort): {}},
 			Labels:       runtime.Labels(),

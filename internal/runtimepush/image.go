@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
+	"github.com/oc-runtime/oc/internal/cache"
 )
 
 // assemble puts the packed layers on top of the base.

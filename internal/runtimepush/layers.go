@@ -11,7 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/layer"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 )

@@ -12,12 +12,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
-	"github.com/oc-runtime/oc/internal/runtimepush/testbinary"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/testbinary"
 )
 
 type silent struct{}
@@ -38,8 +38,8 @@ func must(t *testing.T, err error) {
 func newPush(t *testing.T, files map[string]string) (*Builder, PushOptions) {
 	t.Helper()
 	dir, home := t.TempDir(), t.TempDir()
-	testenv.WriteFiles(t, dir, files)
-	testenv.WriteFiles(t, dir, map[string]string{"runtime.yaml": `{name: demo, version: 1.0.0, contract_version: "1", sdk: claude, command: [./brain]}`})
+	testkit.WriteFiles(t, dir, files)
+	testkit.WriteFiles(t, dir, map[string]string{"runtime.yaml": `{name: demo, version: 1.0.0, contract_version: "1", sdk: claude, command: [./brain]}`})
 	must(t, os.WriteFile(filepath.Join(dir, "brain"), []byte(testbinary.Linux("amd64", "")), 0o755))
 	p, err := project.Load(dir)
 	must(t, err)
@@ -71,7 +71,7 @@ func TestWhatIsPublishedIsWhatWasValidated(t *testing.T) {
 	options.Channel = "stable"
 	options.Validate = func(_ context.Context, built *Built) ([]byte, error) {
 		validated = built
-		testenv.WriteFiles(t, options.Project.Dir, map[string]string{"a.txt": "edited meanwhile"})
+		testkit.WriteFiles(t, options.Project.Dir, map[string]string{"a.txt": "edited meanwhile"})
 		return []byte(`{"ok":true}`), nil
 	}
 	pushed, err := builder.Push(t.Context(), options)

@@ -7,7 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
+	"github.com/oc-runtime/oc/internal/cache"
 )
 
 // uploader sends a blob while it is being packed. It need not read to the end.

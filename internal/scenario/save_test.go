@@ -10,14 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestSaveKeepsAnyText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new folder", "é.yaml")
 	awkward := rapid.SampledFrom([]string{"\n", "\r\n", "\t", " ", "a", "#", ": ", "- ", "!", "null", "1", "<<", "---", "\u2028", "\u0085", "\ufeff", "\x1b", "😀"})
 	texts := rapid.Map(rapid.SliceOfN(awkward, 1, 5), func(parts []string) string { return strings.Join(parts, "") })
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
 		turns := []Turn{{
 			Input: text,

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // outline is the part of a guess that differs between projects. Lists are joined by spaces.
@@ -80,7 +80,7 @@ func TestGuesses(t *testing.T) {
 	for name, test := range guesses {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			testenv.WriteFiles(t, dir, test.files)
+			testkit.WriteFiles(t, dir, test.files)
 			result, err := Init(dir, DefaultTemplate)
 			if err != nil {
 				t.Fatal(err)

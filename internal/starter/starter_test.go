@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestNames(t *testing.T) {
@@ -34,7 +34,7 @@ func TestNames(t *testing.T) {
 func TestAnyFolderNameGivesAValidProject(t *testing.T) {
 	dir := t.TempDir()
 	yamlWords := rapid.SampledFrom([]string{"null", "true", "no", "007", "1e3", "0x1F", "2026-01-02"})
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		name := nameFrom(rapid.OneOf(rapid.String(), yamlWords).Draw(t, "folder"))
 		files, err := templateFiles(rapid.SampledFrom(Templates()).Draw(t, "template"), name)
 		if err != nil {
@@ -51,7 +51,7 @@ func TestAnyFolderNameGivesAValidProject(t *testing.T) {
 
 func TestFailedWriteLeavesOnlyWhatWasThere(t *testing.T) {
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"README.md": "mine"})
+	testkit.WriteFiles(t, dir, map[string]string{"README.md": "mine"})
 	_, _, err := writeAll(dir, []file{{"README.md", nil}, {"a/b/c", nil}, {"d", nil}, {"d/under-a-file", nil}})
 	if err == nil {
 		t.Fatal("wrote a file under a file")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/oc-runtime/oc/internal/testbrain"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 const checksIntroduction = `<!-- Generated: OC_TEST_UPDATE=1 go test ./internal/validate -run ChecksPage -->
@@ -23,7 +23,7 @@ The %d checks are themselves tested, on one correct brain that is given a quirk
 at a time. **All %d faulty brains are caught**, each by the check that is meant
 for it and by no other, and every check has at least one. **All %d odd but legal
 brains pass**, with no failure or warning. The lists are in
-[variants.go](../internal/testbrain/variants.go).
+[variants.go](../internal/testkit/testbrain/variants.go).
 `
 
 func checksPage() string {
@@ -46,7 +46,7 @@ func checksPage() string {
 }
 
 func TestChecksPageIsCurrent(t *testing.T) {
-	path := filepath.Join(testenv.Root(t), "docs", "checks.md")
+	path := filepath.Join(testkit.Root(t), "docs", "checks.md")
 	if os.Getenv("OC_TEST_UPDATE") != "" {
 		must(t, os.WriteFile(path, []byte(checksPage()), 0o600))
 	}

@@ -11,15 +11,15 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
-	"github.com/oc-runtime/oc/internal/testbrain"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 // lab holds what the runs of the test brain share.
@@ -30,7 +30,7 @@ type lab struct {
 
 func newLab(t *testing.T) *lab {
 	l := &lab{program: filepath.Join(t.TempDir(), "testbrain")}
-	l.setting.Environ = testenv.Environ(t, t.TempDir())
+	l.setting.Environ = testkit.Environ(t, t.TempDir())
 	var err error
 	l.setting.Hands, err = hands.Choose(t.Context(), hands.Request{Engine: hands.Host, Environ: l.setting.Environ})
 	must(t, err)
@@ -59,13 +59,13 @@ func (l *lab) fromSource(t *testing.T, quirks string) Options {
 }
 
 func (l *lab) fromImage(t *testing.T, quirks string) Options {
-	testenv.NeedBubblewrap(t)
+	testkit.NeedBubblewrap(t)
 	engine, err := imagebox.FindEngine(t.Context(), l.setting.Environ)
 	must(t, err)
 	store, err := cache.Open(t.Context(), t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
-	image, err := mutate.Config(testenv.BaseImage(t, l.program), v1.Config{
+	image, err := mutate.Config(testkit.BaseImage(t, l.program), v1.Config{
 		Entrypoint: []string{path.Join("/bin", l.program)}, Env: []string{"QUIRKS=" + quirks},
 	})
 	must(t, err)

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/oc-runtime/oc/internal/testbrain"
+	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 func TestEveryCheckHasAFaultyBrain(t *testing.T) {

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestWrite(t *testing.T) {
 	t.Setenv("SOURCE_DATE_EPOCH", "1000000000")
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"man/oc-gone.1": ""})
+	testkit.WriteFiles(t, dir, map[string]string{"man/oc-gone.1": ""})
 	if err := write(dir); err != nil {
 		t.Fatal(err)
 	}

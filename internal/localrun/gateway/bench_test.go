@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/gateway/standin"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/testkit/standin"
 )
 
 // BenchmarkFirstToken reports the median time that the gateway adds before the

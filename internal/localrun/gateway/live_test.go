@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/gateway/standin"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/scenario"
+	"github.com/oc-runtime/oc/internal/testkit/standin"
 )
 
 const key = "sk-dummy-0123456789abcdef"

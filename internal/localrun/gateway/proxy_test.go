@@ -15,7 +15,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/proc"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestThePlaceholderIsInTheSDKsVariable(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAllowedHostsAreReachedUntouched(t *testing.T) {
 	defer plain.Close()
 	defer secure.Close()
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"roots.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))})
+	testkit.WriteFiles(t, dir, map[string]string{"roots.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))})
 	b := newBrain(t, Options{AllowHosts: []string{"127.0.0.1"}, Environ: []string{"SSL_CERT_FILE=" + filepath.Join(dir, "roots.pem")}})
 	for _, target := range []string{plain.URL, secure.URL} {
 		if got := b.post(target, ""); got.body != "Bearer "+b.Placeholder() {

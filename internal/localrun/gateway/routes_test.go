@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/oc-runtime/oc/internal/localrun/gateway/standin"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/standin"
 )
 
 // TestEveryRouteAndEffort takes its table from the manual, so the two cannot differ.
 func TestEveryRouteAndEffort(t *testing.T) {
-	manual := string(must(os.ReadFile(filepath.Join(testenv.Root(t), "docs", "live-models.md"))))
+	manual := string(must(os.ReadFile(filepath.Join(testkit.Root(t), "docs", "live-models.md"))))
 	for api, url := range apiURLs() {
 		for _, provider := range Providers() {
 			t.Run(fmt.Sprint(api, " to ", provider), func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // TestEngines holds every engine to the same behaviour.
@@ -59,7 +59,7 @@ func TestEngines(t *testing.T) {
 // TestOrdinaryUser repeats the tests without root, which would hide every
 // mistake about permissions.
 func TestOrdinaryUser(t *testing.T) {
-	testenv.NeedBubblewrap(t)
+	testkit.NeedBubblewrap(t)
 	t.Parallel()
 	dir, err := os.MkdirTemp("/tmp", "hands")
 	if err != nil {

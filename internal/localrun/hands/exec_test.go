@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func testCommands(t *testing.T, b testBox) {
@@ -135,7 +135,7 @@ func BenchmarkTrue(b *testing.B) {
 		b.Run(string(engine), func(b *testing.B) {
 			box := newRig(b, engine).open(b, project.Hands{})
 			box.sh("true")
-			program := testenv.Need(b, "bash")
+			program := testkit.Need(b, "bash")
 			var bare, calls []time.Duration
 			for b.Loop() {
 				start := time.Now()

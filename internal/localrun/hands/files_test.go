@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func testFiles(t *testing.T, b testBox) {
@@ -74,7 +74,7 @@ func testFileErrors(t *testing.T, b testBox) {
 
 func testLinksToHost(t *testing.T, b testBox) {
 	outside := t.TempDir()
-	testenv.WriteFiles(t, outside, map[string]string{"secret": "dummy"})
+	testkit.WriteFiles(t, outside, map[string]string{"secret": "dummy"})
 	b.sh("ln -s " + shellQuote(outside) + " out; ln -s " + shellQuote(outside+"/new") + " dangling; echo in >in; ln -s /workspace/in inward")
 	for _, name := range []string{"out/secret", outside + "/secret", "/workspace/../../../../../.." + outside + "/secret"} {
 		if got, err := b.read(name); err == nil {

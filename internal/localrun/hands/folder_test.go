@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -42,8 +42,8 @@ func tree(t *testing.T, dir string) map[string]string {
 func TestCopyIn(t *testing.T) {
 	from, outside := t.TempDir(), t.TempDir()
 	workspace := from + "/work"
-	testenv.WriteFiles(t, outside, map[string]string{"secret": "dummy"})
-	testenv.WriteFiles(t, from, map[string]string{
+	testkit.WriteFiles(t, outside, map[string]string{"secret": "dummy"})
+	testkit.WriteFiles(t, from, map[string]string{
 		"run.sh": "new", "src/é a": "a", "docs/b": "b", "was-folder": "c", ".oc/sessions": "private",
 		"work/docs/kept": "kept", "work/was-folder/locked/x": "x",
 	})
@@ -71,7 +71,7 @@ func TestCopyIn(t *testing.T) {
 
 func TestRemoveAll(t *testing.T) {
 	dir, outside := t.TempDir()+"/box", t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"a/b/file": ""})
+	testkit.WriteFiles(t, dir, map[string]string{"a/b/file": ""})
 	must(t, os.Symlink(outside, dir+"/a/link"), os.Chmod(outside, 0o500),
 		os.Chmod(dir+"/a/b", 0o500), os.Chmod(dir+"/a", 0), os.Chmod(dir, 0))
 	must(t, RemoveAll(dir), RemoveAll(dir))

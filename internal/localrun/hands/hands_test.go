@@ -8,11 +8,11 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestChoose(t *testing.T) {
-	testenv.Need(t, "bash")
+	testkit.Need(t, "bash")
 	const (
 		works      = "echo {}"
 		lacksImage = `[ "$1" = version ]`
@@ -67,8 +67,8 @@ func standIns(t *testing.T, scripts map[string]string) []string {
 }
 
 func TestFullFilesystemWithoutOverlays(t *testing.T) {
-	testenv.NeedBubblewrap(t)
-	old := `case "$*" in *--overlay-src*) echo 'bwrap: Unknown option' >&2; exit 1;; esac; exec ` + shellQuote(testenv.Need(t, "bwrap")) + ` "$@"`
+	testkit.NeedBubblewrap(t)
+	old := `case "$*" in *--overlay-src*) echo 'bwrap: Unknown option' >&2; exit 1;; esac; exec ` + shellQuote(testkit.Need(t, "bwrap")) + ` "$@"`
 	b := rig{engine: Bubblewrap, environ: standIns(t, map[string]string{"bwrap": old})}.open(t, project.Hands{Filesystem: project.FilesystemFull})
 	b.sh("mkdir /opt && [[ ! -w /usr ]]")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func testOwnProcesses(t *testing.T, b testBox) {
@@ -29,7 +29,7 @@ func testOwnProcesses(t *testing.T, b testBox) {
 }
 
 func testHiddenHost(t *testing.T, r rig) {
-	testenv.WriteFiles(t, r.home, map[string]string{"secret": "dummy"})
+	testkit.WriteFiles(t, r.home, map[string]string{"secret": "dummy"})
 	// This stands for an OC_HOME under a system folder, since tests cannot write there.
 	r.environ = append([]string{"OC_HOME=/usr/share"}, r.environ...)
 	b := r.open(t, project.Hands{})

@@ -7,13 +7,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestCopyToMarkHoweverTheStreamIsCut(t *testing.T) {
 	const id = "JOB"
 	nearMisses := rapid.SliceOf(rapid.SampledFrom([]string{"\x1e", "\x1eJ", "\x1eJO", "x", "042", "\n"}))
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		want := strings.Join(nearMisses.Draw(t, "output"), "")
 		stream, marked := want, rapid.Bool().Draw(t, "marked")
 		if marked {

@@ -14,7 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // patience bounds waits that end at once when all is well.
@@ -29,16 +29,16 @@ type rig struct {
 
 func newRig(t testing.TB, engine Engine) rig {
 	t.Helper()
-	testenv.Need(t, "bash")
+	testkit.Need(t, "bash")
 	r := rig{engine: engine, home: t.TempDir()}
 	r.environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "API_KEY=dummy-secret", "https_proxy=http://me:dummy-secret@127.0.0.1:1"}
 	switch engine {
 	case Bubblewrap:
-		testenv.NeedBubblewrap(t)
+		testkit.NeedBubblewrap(t)
 	case Container:
-		testenv.Need(t, "podman")
-		image := testenv.BaseImage(t, strings.Fields("bash sh cat chmod env head ln ls mkdir mkfifo readlink rm script setsid sleep stat stty touch truncate tty yes")...)
-		r.environ = append(r.environ, testenv.Podman(t, map[string]v1.Image{DefaultImage: image})...)
+		testkit.Need(t, "podman")
+		image := testkit.BaseImage(t, strings.Fields("bash sh cat chmod env head ln ls mkdir mkfifo readlink rm script setsid sleep stat stty touch truncate tty yes")...)
+		r.environ = append(r.environ, testkit.Podman(t, map[string]v1.Image{DefaultImage: image})...)
 	}
 	return r
 }
@@ -109,7 +109,7 @@ func newSleeper() sleeper {
 func (s sleeper) await(t testing.TB, want int) {
 	t.Helper()
 	eventually(t, fmt.Sprintf("%d of %q are running", want, s), func() bool {
-		list, err := exec.CommandContext(t.Context(), testenv.Need(t, "ps"), "-A", "-o", "args=").Output()
+		list, err := exec.CommandContext(t.Context(), testkit.Need(t, "ps"), "-A", "-o", "args=").Output()
 		if err != nil {
 			t.Fatal(err)
 		}

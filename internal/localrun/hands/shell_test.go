@@ -11,11 +11,11 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/oc-runtime/oc/internal/proc"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func testShell(t *testing.T, b testBox) {
-	testenv.Need(t, "script")
+	testkit.Need(t, "script")
 	user, terminal, err := pty.Open()
 	if err != nil {
 		t.Fatal(err)

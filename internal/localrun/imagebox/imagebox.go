@@ -11,13 +11,13 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox/pid1"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox/rootfs"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
 )
 
 // Platform is that of the images that this machine can run.

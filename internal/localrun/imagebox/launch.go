@@ -22,7 +22,6 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/runtimepush/layer"
 )
 
 // What a brain sees, besides that which the contract fixes.
@@ -81,7 +80,7 @@ func (l launcher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, e
 }
 
 func (l launcher) argv(box brain.Box) []string {
-	user := strconv.Itoa(layer.UserID)
+	user := strconv.Itoa(project.UserID)
 	argv := []string{
 		l.bwrap, "--unshare-all", "--unshare-user", "--uid", user, "--gid", user, "--cap-drop", "ALL",
 		"--as-pid-1", "--die-with-parent", "--new-session", "--hostname", hostname,

@@ -21,7 +21,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/runtimepush/layer"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // sample spans several gzip blocks.
@@ -33,7 +33,7 @@ func sample(t *testing.T) layer.Spec {
 		fmt.Fprintf(&text, "const v%d = %d;\n", random.IntN(100), random.IntN(10000))
 	}
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{"a.js": text.String(), "é/" + strings.Repeat("long", 40): "x"})
+	testkit.WriteFiles(t, dir, map[string]string{"a.js": text.String(), "é/" + strings.Repeat("long", 40): "x"})
 	found, err := tree.Walk(t.Context(), dir, tree.Rules{})
 	if err != nil {
 		t.Fatal(err)
@@ -120,7 +120,7 @@ func drawEntries(r *rapid.T, size *rapid.Generator[int64]) tree.Entries {
 }
 
 func TestPlanPutsEachEntryInOneLayer(t *testing.T) {
-	testenv.Property(t, func(r *rapid.T) {
+	testkit.Property(t, func(r *rapid.T) {
 		entries := drawEntries(r, rapid.Int64Range(0, 1<<30))
 		specs := layer.Plan(entries)
 		var planned tree.Entries
@@ -134,7 +134,7 @@ func TestPlanPutsEachEntryInOneLayer(t *testing.T) {
 }
 
 func TestEveryFolderIsWrittenOnceBeforeItsContent(t *testing.T) {
-	testenv.Property(t, func(r *rapid.T) {
+	testkit.Property(t, func(r *rapid.T) {
 		var archive bytes.Buffer
 		if err := (layer.Spec{Entries: drawEntries(r, rapid.Just[int64](0))}).Archive(t.Context(), &archive); err != nil {
 			r.Fatal(err)

@@ -15,17 +15,13 @@ import (
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
-// UserID is the user and the group that a brain runs as. It is the first
-// ordinary user of most distributions, and `node` in Node's images.
-const UserID = 1000
-
 // Archive writes a layer's tar stream.
 type Archive func(ctx context.Context, w io.Writer) error
 
 // Home is the layer that gives the brain its folders, whatever the base has.
 func Home(_ context.Context, w io.Writer) error {
 	home := folderHeader(contract.BoxHome)
-	home.Uid, home.Gid = UserID, UserID
+	home.Uid, home.Gid = project.UserID, project.UserID
 	tmp := folderHeader("/tmp")
 	tmp.Mode = 0o1777
 	archive := tar.NewWriter(w)

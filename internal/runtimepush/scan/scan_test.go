@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/testbinary"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/testkit/testbinary"
 )
 
 // Keys are put together here, so that no scanner takes this file for a leak.
@@ -46,7 +46,7 @@ func TestFindSecret(t *testing.T) {
 }
 
 func TestASecretIsFoundWhereverWindowsEnd(t *testing.T) {
-	testenv.Property(t, func(r *rapid.T) {
+	testkit.Property(t, func(r *rapid.T) {
 		lines := rapid.IntRange(0, 4*secretOverlap).Draw(r, "lines")
 		text := strings.Repeat("x\n", lines) + anthropicKey + strings.Repeat(" ", rapid.IntRange(0, 2*secretOverlap).Draw(r, "rest"))
 		secret, found, err := findSecret("a", strings.NewReader(text), make([]byte, 2*secretOverlap))
@@ -76,7 +76,7 @@ func TestReadBinary(t *testing.T) {
 }
 
 func TestReadBinarySurvivesDamage(t *testing.T) {
-	testenv.Property(t, func(r *rapid.T) {
+	testkit.Property(t, func(r *rapid.T) {
 		content := []byte(testbinary.Linux("amd64", testbinary.GlibcLoader))
 		for at, value := range rapid.MapOf(rapid.IntRange(elfIdentityLength, len(content)-1), rapid.Byte()).Draw(r, "damage") {
 			content[at] = value
@@ -116,7 +116,7 @@ func TestForeign(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	dir := t.TempDir()
-	testenv.WriteFiles(t, dir, map[string]string{
+	testkit.WriteFiles(t, dir, map[string]string{
 		"config.js":                                  "\n" + anthropicKey,
 		"node_modules/@s/a/package.json":             "\uFEFF" + `{"name":"@s/a","version":"1.0.0","license":"MIT"}`,
 		"node_modules/@s/a/test/package.json":        `{"name":"a-fixture"}`,

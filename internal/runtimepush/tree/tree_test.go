@@ -13,7 +13,7 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -29,7 +29,7 @@ func newFolder(t *testing.T, files map[string]string) string {
 	t.Helper()
 	parent, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	testenv.WriteFiles(t, parent+"/my projé", files)
+	testkit.WriteFiles(t, parent+"/my projé", files)
 	return parent + "/my projé"
 }
 

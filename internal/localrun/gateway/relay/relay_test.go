@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 const offer = `"tools":[
@@ -145,7 +145,7 @@ func TestLongReasoningKeepsTheStreamAlive(t *testing.T) {
 }
 
 func TestReasoningComesBackUnchanged(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		field := rapid.SampledFrom([]string{"reasoning", "reasoning_content"}).Draw(t, "field")
 		pieces := rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "pieces")
 		var chunks []string

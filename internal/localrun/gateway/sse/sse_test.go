@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/oc-runtime/oc/internal/redact"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 const key = "sk-sk-test-0123"
@@ -49,7 +49,7 @@ func TestMaskAcrossDeltas(t *testing.T) {
 	between := []string{"", ": alive\n\n", "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"s\"}}]}\n\n"}
 	for name, shape := range shapes {
 		deltas := regexp.MustCompile(`"` + name + `":"([^"]*)"`)
-		testenv.Property(t, func(t *rapid.T) {
+		testkit.Property(t, func(t *rapid.T) {
 			text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{key, key[:3], key[:9], key[3:], "s", " "})).Draw(t, "parts"), "")
 			var stream string
 			for rest := text; rest != ""; {

@@ -18,7 +18,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
+	"github.com/oc-runtime/oc/internal/cache"
 )
 
 // swappedLayer claims to be one layer, and gives other bytes.

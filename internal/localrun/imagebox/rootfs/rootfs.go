@@ -16,7 +16,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
+	"github.com/oc-runtime/oc/internal/cache"
 )
 
 // format starts the name of each folder in the cache. It changes with what

@@ -18,9 +18,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func must[T any](value T, err error) T {
@@ -169,7 +169,7 @@ func TestBadLayersAreRefused(t *testing.T) {
 func TestNoImageReachesOutside(t *testing.T) {
 	top := t.TempDir()
 	outside := filepath.Join(top, "outside")
-	testenv.WriteFiles(t, outside, map[string]string{"a": "private", "b/a": "private"})
+	testkit.WriteFiles(t, outside, map[string]string{"a": "private", "b/a": "private"})
 	before, store := listing(outside), openCache(t, filepath.Join(top, "home"))
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }

@@ -5,7 +5,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/oc-runtime/oc/internal/testbrain"
+	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 func main() { log.Fatal(testbrain.Serve(os.Getenv("QUIRKS"))) }

@@ -23,7 +23,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/oc-runtime/oc/internal/proc"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // The one account of a registry that asks for one.
@@ -74,9 +74,9 @@ type Registry struct {
 // lists. Without that program, the test is skipped.
 func Start(t testing.TB, options Options) *Registry {
 	t.Helper()
-	program := testenv.Need(t, "docker-registry")
+	program := testkit.Need(t, "docker-registry")
 	dir, identity := t.TempDir(), newIdentity(t)
-	testenv.WriteFiles(t, dir, map[string]string{
+	testkit.WriteFiles(t, dir, map[string]string{
 		"ca.crt": identity.caPEM, "server.crt": identity.certificatePEM, "server.key": identity.keyPEM,
 		"htpasswd": User + ":" + passwordHash + "\n",
 	})
@@ -144,8 +144,8 @@ func (r *Registry) Trust(t testing.TB, dockerDir string) {
 	}
 	ca, err := os.ReadFile(r.CA)
 	check(t, err)
-	testenv.WriteFiles(t, filepath.Join(dockerDir, "certs.d"), map[string]string{r.Host + "/ca.crt": string(ca), r.Direct + "/ca.crt": string(ca)})
-	testenv.WriteFiles(t, filepath.Join(dockerDir, "certs.d", r.Host), r.clientFiles)
+	testkit.WriteFiles(t, filepath.Join(dockerDir, "certs.d"), map[string]string{r.Host + "/ca.crt": string(ca), r.Direct + "/ca.crt": string(ca)})
+	testkit.WriteFiles(t, filepath.Join(dockerDir, "certs.d", r.Host), r.clientFiles)
 }
 
 // LogIn writes a Docker config that holds the account, and trusts the CA.
@@ -155,7 +155,7 @@ func (r *Registry) LogIn(t testing.TB, dockerDir string) {
 	entry := map[string]string{"auth": base64.StdEncoding.EncodeToString([]byte(User + ":" + Password))}
 	config, err := json.Marshal(map[string]any{"auths": map[string]any{r.Host: entry, r.Direct: entry}})
 	check(t, err)
-	testenv.WriteFiles(t, dockerDir, map[string]string{"config.json": string(config)})
+	testkit.WriteFiles(t, dockerDir, map[string]string{"config.json": string(config)})
 }
 
 var listening = regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)`)
@@ -165,7 +165,7 @@ func serve(t testing.TB, program, dir string, config map[string]any) string {
 	t.Helper()
 	text, err := json.Marshal(config) // JSON is YAML
 	check(t, err)
-	testenv.WriteFiles(t, dir, map[string]string{"config.yml": string(text)})
+	testkit.WriteFiles(t, dir, map[string]string{"config.yml": string(text)})
 	output, theirs, err := os.Pipe()
 	check(t, err)
 	server, err := proc.Start(proc.Spec{Argv: []string{program, "serve", "config.yml"}, Dir: dir, Stdout: theirs, Stderr: theirs})

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/runtimepush/cache"
-	"github.com/oc-runtime/oc/internal/testenv"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func open(t *testing.T, home string) *cache.Cache {
@@ -41,7 +41,7 @@ func TestDamageIsNoticed(t *testing.T) {
 	home := t.TempDir()
 	c := open(t, home)
 	cut, flipped := store(t, c, "first"), store(t, c, "second")
-	testenv.WriteFiles(t, home, map[string]string{blobPath(cut): "fi", blobPath(flipped): "sec0nd", "cache/v1/layers/key": `{"a":`})
+	testkit.WriteFiles(t, home, map[string]string{blobPath(cut): "fi", blobPath(flipped): "sec0nd", "cache/v1/layers/key": `{"a":`})
 
 	if c.Has(cut) || c.Load(cache.Layers, "key", &struct{}{}) {
 		t.Error("an item that was cut short passes for whole")
@@ -59,7 +59,7 @@ func TestDamageIsNoticed(t *testing.T) {
 func TestLeftoversAreSweptOnlyWhenNoBuildRuns(t *testing.T) {
 	home := t.TempDir()
 	running := open(t, home)
-	testenv.WriteFiles(t, home, map[string]string{"cache/v1/tmp/half": "x"})
+	testkit.WriteFiles(t, home, map[string]string{"cache/v1/tmp/half": "x"})
 	open(t, home).Close()
 	if _, err := os.Stat(home + "/cache/v1/tmp/half"); err != nil {
 		t.Errorf("a running build lost its file: %v", err)

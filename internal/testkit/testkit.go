@@ -1,6 +1,7 @@
-// Package testenv gives tests a clean environment, and decides whether a
-// missing tool skips a test or fails it.
-package testenv
+// Package testkit and those under it hold all that only tests import. This one
+// gives a test a clean environment, and decides whether a missing tool skips it
+// or fails it.
+package testkit
 
 import (
 	"net"

@@ -1,4 +1,4 @@
-package testenv
+package testkit
 
 import (
 	"archive/tar"
