@@ -53,7 +53,7 @@ func (d *devSession) promptReader() messageReader {
 	for _, command := range d.slashCommands() {
 		names = append(names, command.name)
 	}
-	prompt := d.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(d.homeDir, "history")), d.model.redactor.String}, names)
+	prompt := d.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(d.homeDir, "history")), d.model.live.Secret().String}, names)
 	return func(ctx context.Context) (string, error) {
 		d.ui.Eprintln("")
 		return prompt.Read(ctx)

@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"reflect"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/watch"
 )
@@ -15,16 +15,9 @@ func (d *devSession) startWatching() {
 		return
 	}
 	var err error
-	if d.watcher, err = watch.New(d.target.project.Dir, realPath(d.homeDir), realPath(d.options.live.record)); err != nil {
+	if d.watcher, err = watch.New(d.target.project.Dir, fsutil.RealPath(d.homeDir), fsutil.RealPath(d.options.live.record)); err != nil {
 		d.ui.Warnf("saved files will not restart the brain, so use /restart: %v", err)
 	}
-}
-
-// realPath spells a path as a project's own paths are spelt. The file need not exist.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path)
-	dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
-	return filepath.Join(dir, filepath.Base(path))
 }
 
 // saves receives when files may have been saved.

@@ -133,7 +133,7 @@ func (d *devSession) openSession(ctx context.Context) (err error) {
 func (d *devSession) prompting() bool { return d.conversing && d.ui.Interactive() }
 
 func (d *devSession) setting() localrun.Setting {
-	return localrun.Setting{Hands: d.hands, Environ: d.environ, Live: d.model.live, Redactor: d.model.redactor}
+	return localrun.Setting{Hands: d.hands, Environ: d.environ, Live: d.model.live}
 }
 
 func (d *devSession) close() error {

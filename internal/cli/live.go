@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
-	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/redact"
@@ -42,8 +41,7 @@ func (f *liveFlags) register(cmd *cobra.Command) {
 
 // model is who answers the brain.
 type model struct {
-	live     *gateway.Live
-	redactor tools.Redactor
+	live *gateway.Live
 	// label is for the screen.
 	label string
 }
@@ -54,7 +52,7 @@ func (f *liveFlags) resolve(a *app, config project.Config) (model, error) {
 		if f.provider != "" || f.providerURL != "" {
 			return model{}, problem.New(problem.Local, "--provider and --provider-url need --live").Hint("add --live to call a real model, at its usual price")
 		}
-		return model{redactor: tools.NoRedactor{}, label: "scripted model"}, nil
+		return model{label: "scripted model"}, nil
 	}
 	if f.environ == nil {
 		f.environ = slices.Clone(a.environ)
@@ -69,7 +67,7 @@ func (f *liveFlags) resolve(a *app, config project.Config) (model, error) {
 	f.secrets = append(f.secrets, live.Secret())
 	// Setup and build get the caller's environment, and could print the key or bake it into the brain.
 	a.environ = slices.DeleteFunc(slices.Clone(a.environ), live.Secret().In)
-	return model{live: live, redactor: live.Secret(), label: "live: " + config.Agent.Model + " from " + live.String()}, nil
+	return model{live: live, label: "live: " + config.Agent.Model + " from " + live.String()}, nil
 }
 
 // mask hides every key that this run has used.

@@ -143,7 +143,7 @@ func (a *attempt) awaitClose(stream *brain.Stream, hangUp func()) {
 		if _, err := stream.Next(); err != nil {
 			break
 		}
-		a.session.warnOnce("the stream went on after done; those lines are ignored")
+		a.session.warnings.Say("the stream went on after done; those lines are ignored")
 	}
 	if !timer.Stop() {
 		a.session.warnf("the response was still open %s after done; end it once done is sent", contract.CancelGrace)
@@ -162,7 +162,7 @@ func (a *attempt) awaitStop(ctx context.Context, b *brain.Brain) {
 }
 
 func (a *attempt) fail(code string, retriable bool, format string, args ...any) {
-	a.failure = &contract.Failure{Code: code, Retriable: retriable, Message: a.session.options.Redactor.String(fmt.Sprintf(format, args...))}
+	a.failure = &contract.Failure{Code: code, Retriable: retriable, Message: a.session.mask(fmt.Sprintf(format, args...))}
 }
 
 func (a *attempt) failToStart(err error) {

@@ -48,7 +48,7 @@ func (s *Session) Judge(ctx context.Context, script scenario.Turn, outcome Outco
 	if !outcome.YieldReason.Succeeded() {
 		hint = s.hintFor(outcome)
 	}
-	return problem.New(problem.Runtime, "%s", s.options.Redactor.String(strings.Join(differences, "; "))).Hint("%s", hint)
+	return problem.New(problem.Runtime, "%s", s.mask(strings.Join(differences, "; "))).Hint("%s", hint)
 }
 
 func (o Outcome) describe() string {

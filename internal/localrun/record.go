@@ -46,7 +46,7 @@ func (r *record) draft(kind string, level contract.Level, body any) store.Draft 
 	}
 	if r.session.options.Live != nil {
 		if encoded, err := json.Marshal(body); err == nil {
-			body = json.RawMessage(r.session.options.Redactor.String(string(encoded)))
+			body = json.RawMessage(r.session.mask(string(encoded)))
 		}
 	}
 	return store.Draft{TurnID: r.turnID, Actor: actor, Type: kind, Level: level, Body: body}

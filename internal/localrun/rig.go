@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
@@ -32,8 +33,6 @@ type Setting struct {
 	Environ []string
 	// Live is nil for the scripted model.
 	Live *gateway.Live
-	// Redactor hides the live key. It may be nil.
-	Redactor tools.Redactor
 }
 
 // RigOptions configure a Rig.
@@ -85,9 +84,6 @@ type Rig struct {
 
 // NewRig starts everything but the brain. The caller must Close it.
 func NewRig(options RigOptions) (*Rig, error) {
-	if options.Redactor == nil {
-		options.Redactor = tools.NoRedactor{}
-	}
 	r := &Rig{Paths: PathsIn(options.Dir), options: options}
 	if err := r.start(); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -99,7 +95,7 @@ func (r *Rig) start() (err error) {
 	o := r.options
 	scratch := filepath.Join(o.Dir, "run")
 	gatewayDir, handsDir := filepath.Join(scratch, "gateway"), filepath.Join(scratch, "hands")
-	removeScratch := func() error { return hands.RemoveAll(scratch) }
+	removeScratch := func() error { return fsutil.RemoveAll(scratch) }
 	// An oc that was killed has left its scratch files behind.
 	if err := removeScratch(); err != nil {
 		return err
@@ -121,7 +117,7 @@ func (r *Rig) start() (err error) {
 
 	r.Tools, err = tools.Start(tools.Options{
 		Hands: r.Hands, Enabled: o.Config.Agent.Tools, OutputDir: filepath.Join(o.Dir, "outputs"),
-		Redactor: o.Redactor, Refused: o.ToolRefused,
+		Secret: o.Live.Secret(), Refused: o.ToolRefused,
 	})
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
+	"github.com/oc-runtime/oc/internal/once"
 )
 
 // Observer follows a session, from several goroutines. Any field may be nil.
@@ -45,8 +45,9 @@ type Session struct {
 	log     *store.Writer
 	rig     atomic.Pointer[Rig]
 	// turn is nil between turns.
-	turn   atomic.Pointer[turn]
-	warned sync.Map
+	turn atomic.Pointer[turn]
+	// warnings are those that a brain can cause many times. Each turn starts afresh.
+	warnings *once.Messages
 
 	totals translate.Totals
 	usage  contract.TotalUsage
@@ -58,10 +59,8 @@ type Session struct {
 // brain's home is as after a lost box: it holds the last checkpoint and nothing
 // else. No brain runs until Restart or the first turn.
 func Open(ctx context.Context, log *store.Writer, options SessionOptions) (*Session, error) {
-	if options.Redactor == nil {
-		options.Redactor = tools.NoRedactor{}
-	}
 	s := &Session{options: options, log: log, hasRun: log.LastSeq() > 0}
+	s.warnings = once.New(func(message string) { s.warnf("%s", message) })
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -106,12 +105,12 @@ func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
 	}
 	rig, err := NewRig(RigOptions{
 		Runtime: runtime, Setting: setting, Dir: s.log.Dir, ToolRefused: s.toolRefused,
-		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Warn: s.warnOnce},
+		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Warn: s.warnings.Say},
 	})
 	if err != nil {
 		return err
 	}
-	s.options.Runtime, s.options.Setting = runtime, rig.options.Setting
+	s.options.Runtime, s.options.Setting = runtime, setting
 	s.rig.Store(rig)
 	return nil
 }
@@ -138,7 +137,7 @@ func (s *Session) Usage() contract.TotalUsage { return s.usage }
 func (s *Session) Restart(ctx context.Context) error {
 	b, err := s.Rig().StartBrain(ctx)
 	if err == nil && b.FirstHealth.ContractVersion != contract.Version {
-		s.warnOnce(fmt.Sprintf("/healthz should give the string %q as contract_version, but answered %.200s", contract.Version, b.FirstHealth.Body))
+		s.warnings.Say(fmt.Sprintf("/healthz should give the string %q as contract_version, but answered %.200s", contract.Version, b.FirstHealth.Body))
 	}
 	return err
 }
@@ -168,19 +167,15 @@ func (s *Session) toolRefused(tool string, reason tools.Refusal) {
 		tools.AfterAbort:   "stop the agent loop when the request is aborted",
 		tools.Disabled:     "add it there, or offer the model only what tools/list returns",
 	}[reason]
-	s.warnOnce(fmt.Sprintf("%.50s was called %s, and refused: %s", tool, reason, advice))
+	s.warnings.Say(fmt.Sprintf("%.50s was called %s, and refused: %s", tool, reason, advice))
 }
 
-// warnOnce keeps a brain that repeats a mistake from flooding the screen. Each turn starts afresh.
-func (s *Session) warnOnce(message string) {
-	if _, repeated := s.warned.LoadOrStore(message, true); !repeated {
-		s.warnf("%s", message)
-	}
-}
+// mask hides the live key.
+func (s *Session) mask(text string) string { return s.options.Live.Secret().String(text) }
 
 func (s *Session) warnf(format string, args ...any) {
 	if s.options.Observer.Warn != nil {
-		s.options.Observer.Warn(s.options.Redactor.String(fmt.Sprintf(format, args...)))
+		s.options.Observer.Warn(s.mask(fmt.Sprintf(format, args...)))
 	}
 }
 

@@ -21,7 +21,7 @@ func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 		return nil
 	}
 	level := contract.LevelInternal
-	summary := tools.Shorten(a.session.options.Redactor.String(call.Subject), argsSummaryChars)
+	summary := tools.Shorten(a.session.mask(call.Subject), argsSummaryChars)
 	if call.Tool == contract.ToolBash {
 		level = contract.LevelProgress
 	}

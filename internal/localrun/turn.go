@@ -66,10 +66,10 @@ type turn struct {
 func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	script.Input = s.options.Redactor.String(script.Input)
+	script.Input = s.mask(script.Input)
 	t := &turn{session: s, script: script, record: newRecord(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
 	t.record.onError = cancel
-	s.warned.Clear()
+	s.warnings.Forget()
 	s.turn.Store(t)
 	defer s.turn.Store(nil)
 

@@ -58,6 +58,9 @@ type writer struct {
 }
 
 func (w *writer) Write(p []byte) (int, error) {
+	if w.secret.text == "" {
+		return w.w.Write(p)
+	}
 	w.held.Write(p)
 	text := w.secret.String(w.held.String())
 	safe := len(text) - w.secret.Partial(text)

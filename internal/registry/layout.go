@@ -14,6 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -155,21 +156,8 @@ func (l *layout) streamBlob(ctx context.Context, content io.Reader, digest func(
 	if err := l.create(ctx); err != nil {
 		return err
 	}
-	return l.write(cancellable{ctx, content}, func() (string, error) {
+	return l.write(ctxio.Reader(ctx, content), func() (string, error) {
 		hash, err := digest()
 		return l.blobPath(hash), err
 	})
-}
-
-// cancellable ends a long copy when its context does.
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
 }

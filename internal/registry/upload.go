@@ -12,6 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -40,7 +41,7 @@ func (r *Repository) StreamBlob(ctx context.Context, content io.Reader) error {
 	})
 	if err != nil {
 		metered.undo()
-		_, _ = io.Copy(io.Discard, cancellable{ctx, content})
+		_, _ = io.Copy(io.Discard, ctxio.Reader(ctx, content))
 		return err
 	}
 	stored, err := digest()

@@ -11,6 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/oc-runtime/oc/internal/cache"
+	"github.com/oc-runtime/oc/internal/once"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
@@ -126,13 +127,13 @@ func (b *Builder) Build(ctx context.Context, options Options) (*Built, error) {
 type job struct {
 	*Builder
 	Options
-	// said keeps what holds for every target from being said for each.
-	said map[string]bool
+	// What holds for every target is not said for each.
+	notices, warnings *once.Messages
 }
 
 // build calls upload, if it is set, only once every target has passed the guards.
 func (b *Builder) build(ctx context.Context, options Options, upload uploader) (*Built, error) {
-	j := &job{Builder: b, Options: options, said: map[string]bool{}}
+	j := &job{Builder: b, Options: options, notices: once.New(b.Observer.Notice), warnings: once.New(b.Observer.Warn)}
 	bases, pin, err := j.resolveBases(ctx)
 	if err != nil {
 		return nil, err
@@ -189,11 +190,4 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 	image, err := j.assemble(config, base, layers)
 	image.Target, image.packages = target, findings.Packages
 	return image, err
-}
-
-func (j *job) sayOnce(say func(string), text string) {
-	if !j.said[text] {
-		j.said[text] = true
-		say(text)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/npm"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
@@ -60,20 +61,11 @@ func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, 
 func (j *job) ownPaths() []string {
 	own := []string{project.LockName}
 	for _, output := range append([]string{j.Preparer.Home}, j.Outputs...) {
-		if inside, err := filepath.Rel(j.Project.Dir, realPath(output)); err == nil && filepath.IsLocal(inside) {
+		if inside, err := filepath.Rel(j.Project.Dir, fsutil.RealPath(output)); err == nil && filepath.IsLocal(inside) {
 			own = append(own, inside)
 		}
 	}
 	return own
-}
-
-// realPath is absolute, and free of symlinks as far as the path exists.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path) // it fails only without a current folder, where no relative path works
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return resolved
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
 
 func (j *job) install(ctx context.Context, lockfile *npm.Lockfile, platform scan.Platform) (dir string, err error) {
@@ -91,7 +83,7 @@ func (j *job) install(ctx context.Context, lockfile *npm.Lockfile, platform scan
 		return "", err
 	}
 	if skipped := lockfile.WithInstallScripts(dir); scripts == nil && len(skipped) > 0 {
-		j.sayOnce(j.Observer.Warn, fmt.Sprintf("the install scripts of %s were not run for the image; "+
+		j.warnings.Say(fmt.Sprintf("the install scripts of %s were not run for the image; "+
 			"set image.install_scripts to true to run them, or to false if they are not needed", summarize(skipped)))
 	}
 	return dir, nil
@@ -99,14 +91,14 @@ func (j *job) install(ctx context.Context, lockfile *npm.Lockfile, platform scan
 
 func (j *job) reportLeftOut(source *tree.Tree) {
 	if len(source.Defaults) > 0 {
-		j.sayOnce(j.Observer.Notice, fmt.Sprintf("left out by default: %s (a line such as !%s in %s packs one)",
+		j.notices.Say(fmt.Sprintf("left out by default: %s (a line such as !%s in %s packs one)",
 			summarize(source.Defaults), source.Defaults[0], project.IgnoreName))
 	}
 	if len(source.Images) > 0 {
-		j.sayOnce(j.Observer.Notice, "left out, as images themselves: "+summarize(source.Images))
+		j.notices.Say("left out, as images themselves: " + summarize(source.Images))
 	}
 	if len(source.Special) > 0 {
-		j.sayOnce(j.Observer.Warn, "left out, as sockets, pipes or devices: "+summarize(source.Special))
+		j.warnings.Say("left out, as sockets, pipes or devices: " + summarize(source.Special))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/renameio/v2"
 
+	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 )
@@ -147,20 +147,8 @@ func (o *Output) writeArchive(ctx context.Context, image v1.Image) error {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
-	if err := tarball.Write(tag, image, interruptible{ctx, file}); err != nil {
+	if err := tarball.Write(tag, image, ctxio.Writer(ctx, file)); err != nil {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
-}
-
-type interruptible struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (i interruptible) Write(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.w.Write(p)
 }

@@ -52,7 +52,7 @@ func (s *suite) newBench(defaultPort bool) (*bench, error) {
 	runtime.Config.Agent.Tools = contract.Tools() // as in production
 	b.rig, err = localrun.NewRig(localrun.RigOptions{
 		Runtime: runtime, Setting: s.Setting, Dir: dir, DefaultPort: defaultPort,
-		Model:       gateway.Observer{Began: func(r gateway.Request) { b.current.Load().modelCalled(r) }, Warn: s.warnOnce},
+		Model:       gateway.Observer{Began: func(r gateway.Request) { b.current.Load().modelCalled(r) }, Warn: s.warnings.Say},
 		ToolRefused: func(tool string, reason tools.Refusal) { b.current.Load().toolRefused(tool, reason) },
 	})
 	return b, err

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
-	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/once"
 )
 
 // DefaultTimeout is how long one turn of a check may take.
@@ -48,7 +49,7 @@ type suite struct {
 	verdicts map[string]func() verdict
 	// outcomes holds a func() outcome for each type of trial.
 	outcomes sync.Map
-	warned   sync.Map
+	warnings *once.Messages
 	slots    *semaphore.Weighted
 	// shared is the one bench of a brain at a URL, which may cache the endpoint that it is given.
 	shared *bench
@@ -66,7 +67,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	if options.Dir, err = os.MkdirTemp(options.Dir, "validate-"); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, hands.RemoveAll(options.Dir)) }()
+	defer func() { err = errors.Join(err, fsutil.RemoveAll(options.Dir)) }()
 	s := newSuite(ctx, options)
 	defer s.abandon(nil)
 	if s.URL != "" {
@@ -100,7 +101,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 }
 
 func newSuite(ctx context.Context, options Options) *suite {
-	s := &suite{Options: options, verdicts: map[string]func() verdict{}}
+	s := &suite{Options: options, verdicts: map[string]func() verdict{}, warnings: once.New(options.Warn)}
 	s.ctx, s.abandon = context.WithCancelCause(ctx)
 	s.Timeout = cmp.Or(s.Timeout, DefaultTimeout)
 	// One more than the cores, since some trials only watch and wait.
@@ -167,10 +168,4 @@ func (v verdict) skippedFor(other verdict) verdict {
 		v.Message, v.cause = other.ID+" has to pass first", other.ID
 	}
 	return v
-}
-
-func (s *suite) warnOnce(message string) {
-	if _, repeated := s.warned.LoadOrStore(message, true); !repeated && s.Warn != nil {
-		s.Warn(message)
-	}
 }

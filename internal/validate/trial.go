@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
 // trial is a pointer to evidence that knows how to gather itself.
@@ -137,5 +137,5 @@ func (s *suite) onBench(defaultPort bool, use func(*bench)) error {
 		return err
 	}
 	use(b)
-	return errors.Join(b.rig.Close(), hands.RemoveAll(b.dir))
+	return errors.Join(b.rig.Close(), fsutil.RemoveAll(b.dir))
 }

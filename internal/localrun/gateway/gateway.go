@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"sync"
 	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
+	"github.com/oc-runtime/oc/internal/once"
 )
 
 // The hosts that the gateway answers for.
@@ -51,7 +51,7 @@ type Gateway struct {
 	placeholder string
 	script      atomic.Pointer[script]
 	tools       toolNames
-	warned      sync.Map
+	warnings    *once.Messages
 }
 
 // Start listens on a free port of 127.0.0.1. Until SetResponder is called, the
@@ -62,6 +62,7 @@ func Start(options Options) (*Gateway, error) {
 		options:     options,
 		outbound:    proxy.NewOutbound(options.Environ),
 		placeholder: newPlaceholder(),
+		warnings:    once.New(options.Observer.Warn),
 	}
 	g.SetResponder(Play(nil))
 	var err error
@@ -71,7 +72,7 @@ func Start(options Options) (*Gateway, error) {
 		Allow:    options.AllowHosts,
 		Outbound: g.outbound,
 		Vouch:    options.IsBrain,
-		Warn:     g.warnOnce,
+		Warn:     g.warnings.Say,
 	})
 	if err != nil {
 		return nil, err
@@ -111,10 +112,4 @@ func (g *Gateway) Close() error {
 	g.proxy.Close()
 	g.outbound.CloseIdleConnections()
 	return os.RemoveAll(g.caFile)
-}
-
-func (g *Gateway) warnOnce(message string) {
-	if _, repeated := g.warned.LoadOrStore(message, true); !repeated {
-		g.options.Observer.Warn(message)
-	}
 }

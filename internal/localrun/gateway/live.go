@@ -35,7 +35,13 @@ func NewLive(options LiveOptions) (*Live, error) {
 func (l *Live) String() string { return fmt.Sprintf("%s at %s", l.route.Provider(), l.route.Host()) }
 
 // Secret masks the key. The gateway applies it to all that the provider sends.
-func (l *Live) Secret() redact.Secret { return l.route.Secret() }
+// The scripted model, which is a nil Live, has none.
+func (l *Live) Secret() redact.Secret {
+	if l == nil {
+		return redact.Secret{}
+	}
+	return l.route.Secret()
+}
 
 // forward asks the provider in the brain's place. The brain's context carries a cancel there.
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, x *exchange) {
@@ -83,7 +89,7 @@ func (g *Gateway) translate(request wire.Request) ([]byte, error) {
 		return nil, fmt.Errorf("for the model %s, the brain hides its tools behind OpenAI's tool search; set agent.model to one of the provider's own", request.Model)
 	}
 	for _, tool := range leftOut {
-		g.warnOnce("the brain offers the tool " + tool + ", which only OpenAI runs; the model does not see it")
+		g.warnings.Say("the brain offers the tool " + tool + ", which only OpenAI runs; the model does not see it")
 	}
 	return body, err
 }

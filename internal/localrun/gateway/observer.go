@@ -58,9 +58,6 @@ func (o *Observer) fillDefaults() {
 	if o.Ended == nil {
 		o.Ended = func(Call) {}
 	}
-	if o.Warn == nil {
-		o.Warn = func(string) {}
-	}
 }
 
 // exchange is a Call in the making.

@@ -66,14 +66,14 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 		return
 	}
 	if !g.holdsPlaceholder(r) {
-		g.warnOnce(lacksKey(api))
+		g.warnings.Say(lacksKey(api))
 	}
 	g.play(r.Context(), w, x, script.respond)
 }
 
 func (g *Gateway) reject(w http.ResponseWriter, api API, status int, reason string) {
 	message := "the brain's model request was refused: " + reason
-	g.warnOnce(message)
+	g.warnings.Say(message)
 	wire.WriteError(w, api, status, message)
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
 const (
@@ -97,15 +99,7 @@ func (b *Box) launched() (*sandbox, error) {
 		}
 		b.current.end(errDied)
 	}
-	workspace, err := realPath(b.workspace)
-	if err != nil {
-		return nil, err
-	}
-	scratch, err := realPath(b.scratch)
-	if err != nil {
-		return nil, err
-	}
-	launched, err := b.driver.launch(workspace, scratch)
+	launched, err := b.driver.launch(fsutil.RealPath(b.workspace), fsutil.RealPath(b.scratch))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
@@ -136,8 +137,8 @@ func privateFolders(environ []string) []string {
 	home := proc.Getenv(environ, "HOME")
 	var folders []string
 	for _, folder := range []string{home, filepath.Join(home, ".oc"), proc.Getenv(environ, "OC_HOME"), proc.Getenv(environ, "TMPDIR")} {
-		if resolved, err := realPath(folder); err == nil && folder != "" {
-			folders = append(folders, resolved)
+		if _, err := os.Stat(folder); err == nil {
+			folders = append(folders, fsutil.RealPath(folder))
 		}
 	}
 	return folders

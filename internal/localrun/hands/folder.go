@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -16,11 +17,7 @@ import (
 // side. Sockets, FIFOs and devices are left out. The owner can always write to
 // the folders of the copy.
 func CopyIn(workspace, from string, skip ...string) error {
-	source, err := realPath(from)
-	if err == nil {
-		err = copyTree(workspace, source, append([]string{workspace}, skip...))
-	}
-	if err != nil {
+	if err := copyTree(workspace, fsutil.RealPath(from), append([]string{workspace}, skip...)); err != nil {
 		return problem.New(problem.Local, "cannot copy %s into the workspace: %w", from, err).
 			Hint("Give --workspace a folder whose files you can read.")
 	}
@@ -70,7 +67,7 @@ func copyEntry(root *os.Root, name, path string, info fs.FileInfo) error {
 	existing, err := root.Lstat(name)
 	merge := err == nil && existing.IsDir() && mode.IsDir()
 	if err == nil && !merge {
-		if err := removeIn(root, name); err != nil {
+		if err := fsutil.RemoveIn(root, name); err != nil {
 			return err
 		}
 	}
@@ -104,41 +101,4 @@ func copyFile(root *os.Root, name, path string, info fs.FileInfo) error {
 	_, err = io.Copy(to, from)
 	// Build tools go by modification times.
 	return errors.Join(err, to.Chmod(info.Mode().Perm()), to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
-}
-
-// RemoveAll removes a folder that hands wrote to, whatever modes they left in it.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	dir = filepath.Clean(dir)
-	parent, err := os.OpenRoot(filepath.Dir(dir))
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return removeIn(parent, filepath.Base(dir))
-}
-
-func removeIn(root *os.Root, name string) error {
-	if info, err := root.Lstat(name); err == nil && info.IsDir() {
-		unlock(root, name)
-	}
-	return root.RemoveAll(name)
-}
-
-// unlock opens a tree's folders to their owner. What fails here shows when they are removed.
-func unlock(root *os.Root, name string) {
-	_ = root.Chmod(name, 0o700)
-	folder, err := root.OpenRoot(name)
-	if err != nil {
-		return
-	}
-	defer folder.Close()
-	entries, _ := fs.ReadDir(folder.FS(), ".")
-	for _, entry := range entries {
-		if entry.IsDir() {
-			unlock(folder, entry.Name())
-		}
-	}
 }

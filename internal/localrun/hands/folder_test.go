@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
@@ -69,12 +70,13 @@ func TestCopyIn(t *testing.T) {
 	wantError(t, CopyIn(workspace, from+"/run.sh"), "not a folder")
 }
 
+// TestRemoveAll is here so that TestOrdinaryUser repeats it: modes do not stop root.
 func TestRemoveAll(t *testing.T) {
 	dir, outside := t.TempDir()+"/box", t.TempDir()
 	testkit.WriteFiles(t, dir, map[string]string{"a/b/file": ""})
 	must(t, os.Symlink(outside, dir+"/a/link"), os.Chmod(outside, 0o500),
 		os.Chmod(dir+"/a/b", 0o500), os.Chmod(dir+"/a", 0), os.Chmod(dir, 0))
-	must(t, RemoveAll(dir), RemoveAll(dir))
+	must(t, fsutil.RemoveAll(dir), fsutil.RemoveAll(dir))
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the folder is still there: %v", err)
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
-	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
@@ -41,13 +41,13 @@ func (h hostLauncher) Launch(ctx context.Context, box brain.Box) (*brain.Launche
 	}
 	launched, err := brain.FromSource{Project: app, Environ: h.environ}.Launch(ctx, box)
 	if err == nil {
-		launched.Release = func() { _ = hands.RemoveAll(app.Dir) } // the next launch tries again
+		launched.Release = func() { _ = fsutil.RemoveAll(app.Dir) } // the next launch tries again
 	}
 	return launched, err
 }
 
 func (h hostLauncher) copyApp(to string) error {
-	if err := hands.RemoveAll(to); err != nil {
+	if err := fsutil.RemoveAll(to); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(h.root)

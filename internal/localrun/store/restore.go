@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -77,7 +77,7 @@ func prune(home string, missing manifest) error {
 		case !info.IsDir():
 			return os.Remove(file)
 		}
-		if err := hands.RemoveAll(file); err != nil {
+		if err := fsutil.RemoveAll(file); err != nil {
 			return err
 		}
 		return fs.SkipDir

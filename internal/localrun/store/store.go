@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -129,7 +129,7 @@ func (s Store) remove(id string) error {
 	if err := os.RemoveAll(filepath.Join(dir, databaseName)); err != nil {
 		return err
 	}
-	return hands.RemoveAll(dir)
+	return fsutil.RemoveAll(dir)
 }
 
 // lock makes this process the session's one writer. The kernel lets go of the

@@ -29,7 +29,7 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 	stdout, stderr := newCapture(h.options.OutputDir), newCapture(h.options.OutputDir)
 	defer stdout.discard()
 	defer stderr.discard()
-	stdoutFilter, stderrFilter := h.options.Redactor.Writer(stdout), h.options.Redactor.Writer(stderr)
+	stdoutFilter, stderrFilter := h.options.Secret.Writer(stdout), h.options.Secret.Writer(stderr)
 
 	began := time.Now()
 	result, err := h.options.Hands.Exec(ctx, args.Command, timeout, stdoutFilter, stderrFilter)
@@ -37,7 +37,7 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 		return "", err
 	}
 	exec := contract.ExecCompleted{
-		Command:       Shorten(h.options.Redactor.String(args.Command), commandChars),
+		Command:       Shorten(h.options.Secret.String(args.Command), commandChars),
 		ExitCode:      result.ExitCode,
 		Summary:       Shorten(stdout.head.text(), summaryChars),
 		StderrSummary: Shorten(stderr.head.text(), summaryChars),

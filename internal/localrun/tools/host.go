@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 // MaxRequestBytes caps one MCP request, and so one write.
@@ -29,8 +30,8 @@ type Options struct {
 	Enabled []string
 	// OutputDir keeps the whole of large command output. It is made when needed.
 	OutputDir string
-	// Redactor hides secrets in results and kept output.
-	Redactor Redactor
+	// Secret is masked in results and kept output.
+	Secret redact.Secret
 	// Refused, if set, is told of each call that broke the contract, or came
 	// after its turn was aborted.
 	Refused func(tool string, reason Refusal)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOnlyTheBrainCanCallTools(t *testing.T) {
-	host, err := Start(Options{Enabled: contract.Tools(), Redactor: NoRedactor{}})
+	host, err := Start(Options{Enabled: contract.Tools()})
 	if err != nil {
 		t.Fatal(err)
 	}

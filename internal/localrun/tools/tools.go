@@ -118,7 +118,7 @@ func (h *Host) read(ctx context.Context, args arguments, _ *Call) (string, error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	content := &prefix{limit: maxReadBytes, onFull: cancel}
-	filter := h.options.Redactor.Writer(content)
+	filter := h.options.Secret.Writer(content)
 	err := errors.Join(h.options.Hands.Read(ctx, args.Path, filter), filter.Close())
 	if content.cut() {
 		return fmt.Sprintf("%s\n[cut: the file is longer than %d bytes; use bash to read parts of it]", content.text(), maxReadBytes), nil

@@ -153,7 +153,7 @@ func (t *Turn) run(ctx context.Context, call Call, tool func(*Call) (string, err
 	} else if call.Tool == contract.ToolAsk {
 		t.asked.Store(true)
 	}
-	call.Result = t.host.options.Redactor.String(call.Result)
+	call.Result = t.host.options.Secret.String(call.Result)
 	if t.hooks.Ended != nil {
 		t.hooks.Ended(call)
 	}

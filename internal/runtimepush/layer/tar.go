@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
@@ -67,7 +68,7 @@ func (a *archiver) add(ctx context.Context, entry *tree.Entry) error {
 		return err
 	}
 	return entry.Read(func(file *os.File) error {
-		_, err := io.CopyBuffer(a.Writer, io.LimitReader(interruptible{ctx, file}, entry.Size), a.buffer)
+		_, err := io.CopyBuffer(a.Writer, io.LimitReader(ctxio.Reader(ctx, file), entry.Size), a.buffer)
 		return err
 	})
 }
@@ -87,17 +88,4 @@ func (a *archiver) enter(folder string) error {
 
 func folderHeader(folder string) *tar.Header {
 	return &tar.Header{Typeflag: tar.TypeDir, Name: folder[1:] + "/", Mode: 0o755, ModTime: time.Unix(0, 0)}
-}
-
-// interruptible lets Ctrl-C in between the reads of a large file.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

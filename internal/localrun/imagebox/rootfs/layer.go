@@ -18,6 +18,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -55,7 +56,7 @@ func unpackLayer(ctx context.Context, layer v1.Layer, diffID v1.Hash, dir string
 	}
 	defer content.Close()
 	hash := sha256.New()
-	stream := bufio.NewReaderSize(io.TeeReader(interruptible{ctx, content}, hash), 256<<10)
+	stream := bufio.NewReaderSize(io.TeeReader(ctxio.Reader(ctx, content), hash), 256<<10)
 	entries, err := unpackFiles(tar.NewReader(stream), dir)
 	if err != nil {
 		return err
@@ -160,17 +161,4 @@ func readEntries(layerDir string) ([]entry, error) {
 
 func damagedCache(cause error) error {
 	return problem.New(problem.Local, "a layer in the cache is damaged: %w", cause).Hint("run `oc runtime cache prune`")
-}
-
-// interruptible lets Ctrl-C in between the reads of a large layer.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

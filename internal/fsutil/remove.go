@@ -1,0 +1,45 @@
+package fsutil
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// RemoveAll removes a folder that a brain or a command wrote to, whatever modes they left in it.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	dir = filepath.Clean(dir)
+	parent, err := os.OpenRoot(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return RemoveIn(parent, filepath.Base(dir))
+}
+
+// RemoveIn is RemoveAll for a name under root.
+func RemoveIn(root *os.Root, name string) error {
+	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+		unlock(root, name)
+	}
+	return root.RemoveAll(name)
+}
+
+// unlock opens a tree's folders to their owner. What fails here shows when they are removed.
+func unlock(root *os.Root, name string) {
+	_ = root.Chmod(name, 0o700)
+	folder, err := root.OpenRoot(name)
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	entries, _ := fs.ReadDir(folder.FS(), ".")
+	for _, entry := range entries {
+		if entry.IsDir() {
+			unlock(folder, entry.Name())
+		}
+	}
+}
