@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/starter"
 )
@@ -65,7 +66,7 @@ func parrotProvider(ts *testscript.TestScript, _ bool, _ []string) {
 		for _, result := range request.ToolResults {
 			heard = append(heard, result.Text)
 		}
-		wire.WriteAnswer(w, request, wire.Answer{Text: "I was sent: " + strings.Join(heard, " | ")})
+		simulator.WriteAnswer(w, request, wire.Answer{Text: "I was sent: " + strings.Join(heard, " | ")})
 	}))
 	ts.Defer(server.Close)
 	ts.Setenv("PROVIDER_URL", server.URL)

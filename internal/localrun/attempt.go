@@ -12,7 +12,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
-	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -57,9 +57,9 @@ func (t *turn) newAttempt(number int) *attempt {
 
 func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	rig := a.session.Rig()
-	responder := gateway.Improvise(a.script.Input)
+	responder := simulator.Improvise(a.script.Input)
 	if a.script.Model != nil {
-		responder = gateway.Play(a.script.Model)
+		responder = simulator.Play(a.script.Model)
 	}
 	rig.Gateway.SetResponder(responder)
 	request := rig.Request(b, a.record.turnID, a.script.Input)

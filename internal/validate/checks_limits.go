@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 )
 
 // SDKs count steps in different ways, so a few past the cap are no sign that it is missing.
@@ -33,7 +33,7 @@ type endlessTrial struct{ turn *turn }
 
 func (t *endlessTrial) stage(b *bench) {
 	b.agent.MaxTurns = stepCap
-	var replies []gateway.Responder
+	var replies []simulator.Responder
 	for range 2 * (stepCap + stepLeeway) {
 		replies = append(replies, reply(b.newErrand().Reply))
 	}

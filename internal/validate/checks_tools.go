@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -97,7 +97,7 @@ func localTools(offered []string) []string {
 		read_file write_file edit_file list_dir list_directory grep_files str_replace_editor str_replace_based_edit_tool`)
 	return slices.DeleteFunc(slices.Clone(offered), func(name string) bool {
 		// A brain may offer the platform's tools under their bare names.
-		as, _ := gateway.OfferedAs(offered, name)
+		as, _ := simulator.OfferedAs(offered, name)
 		return slices.Contains(contract.Tools(), name) && as == name || !slices.Contains(known, strings.ToLower(name))
 	})
 }

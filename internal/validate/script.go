@@ -11,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
@@ -29,7 +30,7 @@ type habits struct {
 // platform's, and run them all the same.
 func (h habits) offers(tool string) bool {
 	listed := func(tool string) bool {
-		_, found := gateway.OfferedAs(h.offered, tool)
+		_, found := simulator.OfferedAs(h.offered, tool)
 		return found
 	}
 	return listed(tool) || !slices.ContainsFunc(contract.Tools(), listed)
@@ -79,7 +80,7 @@ func (b *bench) newErrand() errand {
 
 // play gives one reply to each request of the agent's loop, and then a closing
 // text. Requests without tools, such as for a plan, do not use up a reply.
-func (b *bench) play(replies ...gateway.Responder) gateway.Responder {
+func (b *bench) play(replies ...simulator.Responder) simulator.Responder {
 	var asked atomic.Int64
 	return func(ctx context.Context, r gateway.Request) scenario.Reply {
 		if len(r.Tools) > 0 || r.Continues || len(b.offered) == 0 {
@@ -87,11 +88,11 @@ func (b *bench) play(replies ...gateway.Responder) gateway.Responder {
 				return replies[i](ctx, r)
 			}
 		}
-		return scenario.Reply{Text: gateway.ClosingText}
+		return scenario.Reply{Text: simulator.ClosingText}
 	}
 }
 
-func reply(r scenario.Reply) gateway.Responder {
+func reply(r scenario.Reply) simulator.Responder {
 	return func(context.Context, gateway.Request) scenario.Reply { return r }
 }
 
@@ -109,7 +110,7 @@ func (h *hold) stall(ctx context.Context) {
 }
 
 // before stalls each request until the hold is released.
-func (h *hold) before(respond gateway.Responder) gateway.Responder {
+func (h *hold) before(respond simulator.Responder) simulator.Responder {
 	return func(ctx context.Context, r gateway.Request) scenario.Reply {
 		h.stall(ctx)
 		return respond(ctx, r)

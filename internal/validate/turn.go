@@ -10,7 +10,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
-	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 )
@@ -29,7 +29,7 @@ type turnSpec struct {
 	edit func(request, config object)
 	// send replaces posting the body in one piece.
 	send  func(body []byte) *exchange
-	model gateway.Responder
+	model simulator.Responder
 	onMCP func(context.Context)
 	// toolError, if set, is the result of every tool call.
 	toolError error

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/relay"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/sse"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -180,7 +181,7 @@ func (d *delivery) copyHeader(header http.Header) {
 func scriptFor(answer wire.Answer) scenario.Reply {
 	reply := scenario.Reply{Text: answer.Text}
 	for _, call := range answer.Calls {
-		scripted := scenario.Call{Tool: bareName(call)}
+		scripted := scenario.Call{Tool: simulator.BareName(call)}
 		_ = json.Unmarshal([]byte(call.JSON()), &scripted.Args) // a model's broken JSON becomes a call without arguments
 		reply.Calls = append(reply.Calls, scripted)
 	}

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/once"
 )
 
@@ -49,8 +49,7 @@ type Gateway struct {
 	outbound    *proxy.Outbound
 	caFile      string
 	placeholder string
-	script      atomic.Pointer[script]
-	tools       toolNames
+	model       *simulator.Model
 	warnings    *once.Messages
 }
 
@@ -62,9 +61,9 @@ func Start(options Options) (*Gateway, error) {
 		options:     options,
 		outbound:    proxy.NewOutbound(options.Environ),
 		placeholder: newPlaceholder(),
+		model:       simulator.New(),
 		warnings:    once.New(options.Observer.Warn),
 	}
-	g.SetResponder(Play(nil))
 	var err error
 	g.proxy, err = proxy.Start(proxy.Options{
 		Hosts:    []string{anthropicHost, openAIHost},
@@ -105,7 +104,7 @@ func (g *Gateway) Placeholder() string { return g.placeholder }
 func (g *Gateway) Connections() int { return g.proxy.Arrivals() }
 
 // SetResponder says who plays the model from now on. A live model ignores it.
-func (g *Gateway) SetResponder(respond Responder) { g.script.Store(&script{respond: respond}) }
+func (g *Gateway) SetResponder(respond simulator.Responder) { g.model.SetResponder(respond) }
 
 // Close ends every request. Once it has returned, the Observer hears no more.
 func (g *Gateway) Close() error {

@@ -57,8 +57,8 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 		wire.WriteError(w, api, http.StatusBadRequest, "thread: this provider has no message threads")
 		return
 	}
-	script := g.script.Load()
-	request.Main = script.isMain(request)
+	script := g.model.Script()
+	request.Main = script.IsMain(request)
 	x := g.options.Observer.begin(request)
 	defer x.end()
 	if g.options.Live != nil {
@@ -68,7 +68,7 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 	if !g.holdsPlaceholder(r) {
 		g.warnings.Say(lacksKey(api))
 	}
-	g.play(r.Context(), w, x, script.respond)
+	play(r.Context(), w, x, script)
 }
 
 func (g *Gateway) reject(w http.ResponseWriter, api API, status int, reason string) {

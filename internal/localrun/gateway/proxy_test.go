@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/testkit"
 )
@@ -34,7 +35,7 @@ func TestOnlyTheBrainIsAdmitted(t *testing.T) {
 		b := newBrain(t, Options{IsBrain: func(peer netip.AddrPort) bool { return vouched && peer.Addr().IsLoopback() }})
 		b.configure(b.EnvAt(must(url.Parse(proc.Getenv(b.Env(), "HTTPS_PROXY"))).Host, b.CAFile()))
 		if vouched {
-			wantAll(t, b.post(messagesURL, withTools).body, ClosingText)
+			wantAll(t, b.post(messagesURL, withTools).body, simulator.ClosingText)
 			continue
 		}
 		wantAll(t, b.failure(t.Context(), messagesURL, withTools), "Proxy Authentication Required")
@@ -42,7 +43,7 @@ func TestOnlyTheBrainIsAdmitted(t *testing.T) {
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))
 		b.ServeTrusted(listener)
 		b.configure(b.EnvAt(listener.Addr().String(), b.CAFile()))
-		wantAll(t, b.post(messagesURL, withTools).body, ClosingText)
+		wantAll(t, b.post(messagesURL, withTools).body, simulator.ClosingText)
 		if b.Connections() != 1 {
 			t.Errorf("%d connections", b.Connections())
 		}

@@ -7,8 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
@@ -36,12 +35,12 @@ func TestScriptedAnswersInEachAPI(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBrain(t, Options{})
-			b.SetResponder(Play([]scenario.Reply{{Text: "Checking.", Call: "bash", Args: map[string]any{"command": "ls"}}}))
+			b.SetResponder(simulator.Play([]scenario.Reply{{Text: "Checking.", Call: "bash", Args: map[string]any{"command": "ls"}}}))
 			wantAll(t, b.post(test.url, test.body).body, test.want...)
 			if call := b.call(); call.Status != http.StatusOK || call.Usage.Input == 0 || call.Usage.Output == 0 {
 				t.Errorf("call = %+v", call)
 			}
-			wantAll(t, b.post(test.url, test.body).body, ClosingText)
+			wantAll(t, b.post(test.url, test.body).body, simulator.ClosingText)
 			if b.warned() != "" {
 				t.Error(b.warned())
 			}
@@ -51,7 +50,7 @@ func TestScriptedAnswersInEachAPI(t *testing.T) {
 
 func TestSideRequestsDoNotAdvanceTheScript(t *testing.T) {
 	b := newBrain(t, Options{})
-	b.SetResponder(Play([]scenario.Reply{{Text: "first"}, {Text: "second"}}))
+	b.SetResponder(simulator.Play([]scenario.Reply{{Text: "first"}, {Text: "second"}}))
 	b.post(messagesURL, `{"tools":[],"output_config":{"format":{"schema":{"properties":{"title":{}}}}}}`)
 	b.post(messagesURL, `{"max_tokens":1,"tools":[{"name":"bash"}]}`)
 	if got := b.post("https://api.anthropic.com/v1/messages/count_tokens", withTools); got.status != http.StatusNotFound {
@@ -65,49 +64,21 @@ func TestSideRequestsDoNotAdvanceTheScript(t *testing.T) {
 func TestAThreadKeepsItsToolNames(t *testing.T) {
 	b := newBrain(t, Options{})
 	b.post(messagesURL, `{"tools":[{"name":"bash"}]}`)
-	b.SetResponder(Improvise("!ls"))
+	b.SetResponder(simulator.Improvise("!ls"))
 	wantAll(t, b.post(messagesURL, `{"thread":{"type":"continue"}}`).body, `"name":"bash"`)
 }
 
 func TestAFreeformToolTakesItsInputAsText(t *testing.T) {
 	b := newBrain(t, Options{})
-	b.SetResponder(Play([]scenario.Reply{callWith("exec", "input", "1 + 1")}))
+	b.SetResponder(simulator.Play([]scenario.Reply{{Call: "exec", Args: map[string]any{"input": "1 + 1"}}}))
 	got := b.post(responsesURL, `{"input":[{"type":"additional_tools","tools":[{"type":"namespace","name":"functions","tools":[{"type":"custom","name":"exec"}]}]}]}`)
 	wantAll(t, got.body, `"input":"1 + 1","name":"exec","namespace":"functions"`, `"type":"custom_tool_call"`)
-}
-
-func TestImprovise(t *testing.T) {
-	done := scenario.Reply{Text: ClosingText}
-	ran := func(output string) Request {
-		return Request{Tools: []string{"bash"}, ToolResults: []ToolResult{{Text: "old"}, {Text: output}}}
-	}
-	for _, test := range []struct {
-		input   string
-		request Request
-		want    []scenario.Reply
-	}{
-		{"hello", Request{}, []scenario.Reply{{Text: "hello"}, {Text: "hello"}}},
-		{"?", ran(""), []scenario.Reply{{Text: "?"}}},
-		{"? Which one", ran(""), []scenario.Reply{callWith("ask", "text", "Which one"), done}},
-		{"!ls", ran("exit 0\na\nb\n"), []scenario.Reply{callWith("bash", "command", "ls"), callWith("say", "text", "a\nb"), done}},
-		{"!ls", ran("Wall time: 0.03 seconds\nOutput:\nexit 0\na"), []scenario.Reply{callWith("bash", "command", "ls"), callWith("say", "text", "a")}},
-		{"!true", ran("exit 0\n"), []scenario.Reply{callWith("bash", "command", "true"), callWith("say", "text", "(no output)")}},
-		{"!false", ran("exit 1\n"), []scenario.Reply{callWith("bash", "command", "false"), callWith("say", "text", "exit 1")}},
-		{"!ls", Request{}, []scenario.Reply{{Text: "The brain offered no tools, so this was only said back: !ls"}}},
-	} {
-		respond := Improvise(test.input)
-		for i, want := range test.want {
-			if diff := cmp.Diff(want, respond(t.Context(), test.request)); diff != "" {
-				t.Errorf("%q, reply %d: %s", test.input, i, diff)
-			}
-		}
-	}
 }
 
 func TestScriptedErrors(t *testing.T) {
 	b := newBrain(t, Options{})
 	for status, class := range map[int]string{400: FailureInvalidRequest, 401: FailureAuth, 402: FailureQuota, 429: FailureRateLimit, 529: FailureUnavailable} {
-		b.SetResponder(Play([]scenario.Reply{{Error: status, Text: "no luck"}}))
+		b.SetResponder(simulator.Play([]scenario.Reply{{Error: status, Text: "no luck"}}))
 		got := b.post(messagesURL, withTools)
 		if got.status != status || got.header.Get("X-Should-Retry") != "false" {
 			t.Errorf("%d: %+v", status, got)
@@ -123,7 +94,7 @@ func TestAHeldRequestEndsWithTheBrainOrTheGateway(t *testing.T) {
 	for _, reply := range []scenario.Reply{{Hang: true}, {Text: "late", Delay: time.Hour}} {
 		for _, closes := range []bool{false, true} {
 			b := newBrain(t, Options{})
-			b.SetResponder(Play([]scenario.Reply{reply}))
+			b.SetResponder(simulator.Play([]scenario.Reply{reply}))
 			ctx, cancel := context.WithCancel(t.Context())
 			go func() {
 				<-b.began

@@ -11,11 +11,11 @@ const statusOverloaded = 529
 // WriteError fails a request as api's provider would.
 func WriteError(w http.ResponseWriter, api API, status int, message string) {
 	if api == Messages {
-		writeJSON(w, status, Object{"type": "error", "error": Object{"type": anthropicErrorType(status), "message": message}})
+		WriteJSON(w, status, Object{"type": "error", "error": Object{"type": anthropicErrorType(status), "message": message}})
 		return
 	}
 	kind, code := openAIErrorType(status)
-	writeJSON(w, status, Object{"error": Object{"type": kind, "code": cmp.Or(code, kind), "param": nil, "message": message}})
+	WriteJSON(w, status, Object{"error": Object{"type": kind, "code": cmp.Or(code, kind), "param": nil, "message": message}})
 }
 
 func anthropicErrorType(status int) string {

@@ -33,20 +33,11 @@ func NewResponseWriter(w http.ResponseWriter, r Request) *ResponseWriter {
 		"model": r.Model, "status": "in_progress", "output": []Object{},
 	}
 	if r.Stream {
-		beginStream(w)
+		BeginStream(w)
 		out.events = w
 	}
 	out.event("response.created", Object{"response": out.response})
 	return out
-}
-
-func writeResponse(w http.ResponseWriter, r Request, answer Answer) {
-	out := NewResponseWriter(w, r)
-	out.Text(answer.Text)
-	for _, call := range answer.Calls {
-		out.Call(call)
-	}
-	out.Complete(answer.Usage)
 }
 
 // Text adds to the assistant's message.
@@ -135,7 +126,7 @@ func (o *ResponseWriter) end(status string, fields Object) {
 	o.response["status"], o.response["output"] = status, o.output
 	o.event("response."+status, Object{"response": o.response})
 	if !o.streams {
-		writeJSON(o.w, http.StatusOK, o.response)
+		WriteJSON(o.w, http.StatusOK, o.response)
 	}
 }
 
@@ -176,5 +167,5 @@ func (o *ResponseWriter) itemEvent(name string, data Object) {
 func (o *ResponseWriter) event(name string, data Object) {
 	data["sequence_number"] = o.sequence
 	o.sequence++
-	writeEvent(o.events, name, data)
+	WriteEvent(o.events, name, data)
 }

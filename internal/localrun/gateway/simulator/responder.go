@@ -1,4 +1,4 @@
-package gateway
+package simulator
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
@@ -14,14 +15,14 @@ import (
 const ClosingText = "Done."
 
 // Responder plays the model for each main request. It may block to stall the
-// brain; ctx ends when the brain gives up. The gateway applies the reply's
-// Delay, Hang and Error.
-type Responder func(ctx context.Context, r Request) scenario.Reply
+// brain; ctx ends when the brain gives up. The reply's Delay, Hang and Error
+// are applied afterwards.
+type Responder func(ctx context.Context, r wire.Request) scenario.Reply
 
 // Play gives one reply to each request, and after the last, ClosingText.
 func Play(replies []scenario.Reply) Responder {
 	var asked atomic.Int64
-	return func(context.Context, Request) scenario.Reply {
+	return func(context.Context, wire.Request) scenario.Reply {
 		if i := int(asked.Add(1)) - 1; i < len(replies) {
 			return replies[i]
 		}
@@ -36,12 +37,12 @@ func Improvise(input string) Responder {
 	message := strings.TrimSpace(input)
 	command, runs := strings.CutPrefix(message, "!")
 	question, asks := strings.CutPrefix(message, "?")
-	return func(_ context.Context, r Request) scenario.Reply {
+	return func(_ context.Context, r wire.Request) scenario.Reply {
 		step := asked.Add(1)
 		switch {
 		case !runs && !asks, len(message) == 1:
 			return scenario.Reply{Text: input}
-		case r.API != APIResponses && len(r.Tools) == 0 && !r.Continues:
+		case r.API != wire.Responses && len(r.Tools) == 0 && !r.Continues:
 			return scenario.Reply{Text: "The brain offered no tools, so this was only said back: " + input}
 		case step == 1 && asks:
 			return callWith(contract.ToolAsk, "text", strings.TrimSpace(question))

@@ -1,4 +1,4 @@
-package gateway
+package simulator
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ const mcpNamespace = "mcp__oc"
 // toolNames remembers the tools on offer, which a request that continues a thread leaves out.
 type toolNames struct{ last atomic.Pointer[[]string] }
 
-func (t *toolNames) offered(r Request) []string {
+func (t *toolNames) offered(r wire.Request) []string {
 	if last := t.last.Load(); last != nil && r.Continues && len(r.Tools) == 0 {
 		return *last
 	}
@@ -26,7 +26,7 @@ func (t *toolNames) offered(r Request) []string {
 
 // address finds a tool by its bare name. It need not be on offer: Claude and
 // Codex may hide theirs behind a search, and still run them.
-func address(r Request, offered []string, tool string) wire.Declared {
+func address(r wire.Request, offered []string, tool string) wire.Declared {
 	name, found := OfferedAs(offered, tool)
 	if declared, ok := r.Lookup(name); ok {
 		return declared
@@ -34,14 +34,14 @@ func address(r Request, offered []string, tool string) wire.Declared {
 	switch {
 	case found:
 		return wire.Declared{Tool: wire.Tool{Name: name}}
-	case r.API == APIResponses:
+	case r.API == wire.Responses:
 		return wire.Declared{Namespace: mcpNamespace, Tool: wire.Tool{Name: tool}}
 	}
 	return wire.Declared{Tool: wire.Tool{Name: wire.FlatName(mcpNamespace, tool)}}
 }
 
-// bareName undoes address.
-func bareName(call wire.ToolCall) string {
+// BareName is the name by which a script makes a call. It undoes address.
+func BareName(call wire.ToolCall) string {
 	return strings.TrimPrefix(wire.FlatName(call.Namespace, call.Name), wire.FlatName(mcpNamespace, ""))
 }
 
