@@ -9,7 +9,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/runtimepush/npm"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
@@ -28,16 +28,16 @@ func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, 
 		return appFiles{}, err
 	}
 	rules := tree.Rules{Ignore: ignore, Omit: j.ownPaths()}
+	installer, err := deps.For(j.Project, platform, j.Preparer.Environ)
+	if err != nil {
+		return appFiles{}, err
+	}
 	var installed string
-	if j.Project.Image.Dependencies == project.DependenciesNPM {
-		lockfile, err := npm.ReadLockfile(j.Project.Dir)
-		if err != nil {
+	if installer != nil {
+		if installed, err = j.install(ctx, installer, platform); err != nil {
 			return appFiles{}, err
 		}
-		if installed, err = j.install(ctx, lockfile, platform); err != nil {
-			return appFiles{}, err
-		}
-		rules.Omit = append(rules.Omit, lockfile.ModuleFolders()...)
+		rules.Omit = append(rules.Omit, installer.Replaces()...)
 	}
 	files := appFiles{ignore: ignore, listed: time.Now()}
 	source, err := tree.Walk(ctx, j.Project.Dir, rules)
@@ -46,8 +46,8 @@ func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, 
 	}
 	j.reportLeftOut(source)
 	files.entries = source.Entries
-	if installed != "" {
-		modules, err := npm.List(ctx, installed)
+	if installer != nil {
+		modules, err := installer.Files(ctx, installed)
 		if err != nil {
 			return appFiles{}, err
 		}
@@ -68,21 +68,19 @@ func (j *job) ownPaths() []string {
 	return own
 }
 
-func (j *job) install(ctx context.Context, lockfile *npm.Lockfile, platform scan.Platform) (dir string, err error) {
-	scripts := j.Project.Image.InstallScripts
-	install := npm.Install{Lockfile: lockfile, Platform: platform, Scripts: scripts != nil && *scripts, Environ: j.Preparer.Environ}
-	key, err := install.Key()
+func (j *job) install(ctx context.Context, installer deps.Installer, platform scan.Platform) (dir string, err error) {
+	key, err := installer.Key()
 	if err != nil {
 		return "", err
 	}
 	dir, err = j.Cache.Install(key, func(dir string) error {
 		j.Observer.Step("installing production dependencies for " + platform.String())
-		return install.Run(ctx, dir)
+		return installer.Install(ctx, dir)
 	})
 	if err != nil {
 		return "", err
 	}
-	if skipped := lockfile.WithInstallScripts(dir); scripts == nil && len(skipped) > 0 {
+	if skipped := installer.WithInstallScripts(dir); j.Project.Image.InstallScripts == nil && len(skipped) > 0 {
 		j.warnings.Say(fmt.Sprintf("the install scripts of %s were not run for the image; "+
 			"set image.install_scripts to true to run them, or to false if they are not needed", summarize(skipped)))
 	}

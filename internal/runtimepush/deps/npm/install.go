@@ -1,5 +1,4 @@
-// Package npm installs a project's production dependencies for an image's
-// platform, in a folder of their own, so that the project's are left alone.
+// Package npm is the deps.Installer for a project with a package-lock.json.
 package npm
 
 import (
@@ -23,21 +22,32 @@ import (
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
-// Install is one lockfile on one platform.
-type Install struct {
-	Lockfile *Lockfile
-	Platform scan.Platform
-	// Scripts runs the packages' install scripts, on this machine.
-	Scripts bool
-	// Environ is the caller's, which holds npm's settings and credentials.
-	Environ []string
+// Installer is one lockfile on one platform.
+type Installer struct {
+	lockfile *lockfile
+	platform scan.Platform
+	// scripts runs the packages' install scripts, on this machine.
+	scripts bool
+	environ []string
 }
 
+// New reads the lockfile of the project in dir.
+func New(dir string, platform scan.Platform, scripts bool, environ []string) (Installer, error) {
+	lockfile, err := readLockfile(dir)
+	return Installer{lockfile: lockfile, platform: platform, scripts: scripts, environ: environ}, err
+}
+
+// Replaces lists the node_modules folders of the project and its workspaces.
+func (i Installer) Replaces() []string { return i.lockfile.moduleFolders() }
+
+// WithInstallScripts goes by the lockfile, and gives each package's folder.
+func (i Installer) WithInstallScripts(dir string) []string { return i.lockfile.withInstallScripts(dir) }
+
 // Key changes when the installed files may.
-func (i Install) Key() (string, error) {
+func (i Installer) Key() (string, error) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, i.Platform, i.Scripts)
-	for _, name := range i.Lockfile.inputs() {
+	fmt.Fprintln(hash, i.platform, i.scripts)
+	for _, name := range i.lockfile.inputs() {
 		fmt.Fprintf(hash, "\x00%s\x00", name)
 		if err := i.copyInput(name, hash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
@@ -46,8 +56,8 @@ func (i Install) Key() (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
-func (i Install) copyInput(name string, w io.Writer) error {
-	file, err := os.Open(filepath.Join(i.Lockfile.dir, name))
+func (i Installer) copyInput(name string, w io.Writer) error {
+	file, err := os.Open(filepath.Join(i.lockfile.dir, name))
 	if err != nil {
 		return err
 	}
@@ -56,8 +66,8 @@ func (i Install) copyInput(name string, w io.Writer) error {
 	return err
 }
 
-// List returns the files that Run left in dir.
-func List(ctx context.Context, dir string) (tree.Entries, error) {
+// Files returns those that Install left in dir.
+func (Installer) Files(ctx context.Context, dir string) (tree.Entries, error) {
 	installed, err := tree.Walk(ctx, dir, tree.Rules{})
 	if err != nil {
 		return nil, err
@@ -69,8 +79,8 @@ func List(ctx context.Context, dir string) (tree.Entries, error) {
 	}), nil
 }
 
-// Run installs into an empty folder.
-func (i Install) Run(ctx context.Context, dir string) error {
+// Install fills an empty folder.
+func (i Installer) Install(ctx context.Context, dir string) error {
 	staged, err := i.stage(dir)
 	if err != nil {
 		return err
@@ -81,7 +91,7 @@ func (i Install) Run(ctx context.Context, dir string) error {
 	if err := i.dropOtherLibc(dir); err != nil {
 		return err
 	}
-	if folders := i.Lockfile.WithInstallScripts(dir); i.Scripts && len(folders) > 0 {
+	if folders := i.lockfile.withInstallScripts(dir); i.scripts && len(folders) > 0 {
 		if err := i.npm(ctx, dir, append([]string{"rebuild", "--ignore-scripts=false"}, packageNames(folders)...)...); err != nil {
 			return err
 		}
@@ -94,8 +104,8 @@ func (i Install) Run(ctx context.Context, dir string) error {
 }
 
 // stage copies what npm needs from the project, and returns the files' names.
-func (i Install) stage(dir string) ([]string, error) {
-	files := append(i.Lockfile.localPrograms(), i.Lockfile.inputs()...)
+func (i Installer) stage(dir string) ([]string, error) {
+	files := append(i.lockfile.localPrograms(), i.lockfile.inputs()...)
 	for _, name := range files {
 		if err := i.stageFile(name, filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -104,7 +114,7 @@ func (i Install) stage(dir string) ([]string, error) {
 	return files, nil
 }
 
-func (i Install) stageFile(name, destination string) error {
+func (i Installer) stageFile(name, destination string) error {
 	if err := os.MkdirAll(filepath.Dir(destination), 0o700); err != nil {
 		return err
 	}
@@ -123,17 +133,17 @@ func packageNames(folders []string) []string {
 	return names
 }
 
-func (i Install) libc() string { return cmp.Or(i.Platform.Libc, scan.Glibc) }
+func (i Installer) libc() string { return cmp.Or(i.platform.Libc, scan.Glibc) }
 
-func (i Install) npm(ctx context.Context, dir string, args ...string) error {
-	cpu := strings.Replace(i.Platform.Arch, "amd64", "x64", 1)
+func (i Installer) npm(ctx context.Context, dir string, args ...string) error {
+	cpu := strings.Replace(i.platform.Arch, "amd64", "x64", 1)
 	var output proc.Tail
 	err := proc.Run(ctx, proc.Spec{
 		Argv: slices.Concat([]string{"npm"}, args,
-			[]string{"--os=" + i.Platform.OS, "--cpu=" + cpu, "--libc=" + i.libc(), "--no-audit", "--no-fund", "--no-update-notifier"}),
+			[]string{"--os=" + i.platform.OS, "--cpu=" + cpu, "--libc=" + i.libc(), "--no-audit", "--no-fund", "--no-update-notifier"}),
 		Dir: dir,
 		// Scripts that download a prebuilt addon choose it by these.
-		Env:    slices.Concat(i.Environ, []string{"npm_config_platform=" + i.Platform.OS, "npm_config_arch=" + cpu}),
+		Env:    slices.Concat(i.environ, []string{"npm_config_platform=" + i.platform.OS, "npm_config_arch=" + cpu}),
 		Stdout: &output, Stderr: &output,
 	})
 	if errors.Is(err, exec.ErrNotFound) {
@@ -141,7 +151,7 @@ func (i Install) npm(ctx context.Context, dir string, args ...string) error {
 			Hint("install Node 22 or later, or set image.dependencies to none to pack node_modules as it is")
 	}
 	if exit, ok := errors.AsType[proc.Exit](err); ok {
-		return problem.New(problem.Local, "installing the dependencies for %s: `npm %s` %w%s", i.Platform, args[0], exit, output.Quote(40)).
+		return problem.New(problem.Local, "installing the dependencies for %s: `npm %s` %w%s", i.platform, args[0], exit, output.Quote(40)).
 			Hint("fix what it reports; if package.json has changed, `npm install` brings %s up to date", lockfileName)
 	}
 	return err

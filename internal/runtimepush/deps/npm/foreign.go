@@ -12,9 +12,9 @@ import (
 
 // dropOtherLibc removes the optional packages that are for another C library.
 // npm 10 writes no libc to a lockfile, and so installs those for both.
-func (i Install) dropOtherLibc(dir string) error {
+func (i Installer) dropOtherLibc(dir string) error {
 	var unwanted []string
-	for folder, locked := range i.Lockfile.packages {
+	for folder, locked := range i.lockfile.packages {
 		if locked.Optional && !locked.Link && filepath.IsLocal(folder) && !accepts(declaredLibcs(filepath.Join(dir, folder)), i.libc()) {
 			unwanted = append(unwanted, folder)
 		}
@@ -46,8 +46,8 @@ func accepts(declared []any, libc string) bool {
 
 // dropForeignBinaries removes what packages bundle for other platforms. A
 // binary that the target may need a build of stays, for the guard to report.
-func (i Install) dropForeignBinaries(ctx context.Context, dir string) error {
-	installed, err := List(ctx, dir)
+func (i Installer) dropForeignBinaries(ctx context.Context, dir string) error {
+	installed, err := i.Files(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (i Install) dropForeignBinaries(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	target := i.Platform
+	target := i.platform
 	target.Libc = i.libc()
 	spare, stranded := scan.Foreign(findings.Binaries, target)
 	var unwanted []string

@@ -17,8 +17,8 @@ import (
 
 const lockfileName = "package-lock.json"
 
-// Lockfile is a project's package-lock.json.
-type Lockfile struct {
+// lockfile is a project's package-lock.json.
+type lockfile struct {
 	dir string
 	// packages are keyed by folder. The project's own is "".
 	packages map[string]lockedPackage
@@ -33,8 +33,8 @@ type lockedPackage struct {
 	Bin              map[string]string `json:"bin"`
 }
 
-// ReadLockfile reads the lockfile of the project in dir.
-func ReadLockfile(dir string) (*Lockfile, error) {
+// readLockfile reads the lockfile of the project in dir.
+func readLockfile(dir string) (*lockfile, error) {
 	content, err := os.ReadFile(filepath.Join(dir, lockfileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.New(problem.Local, "`dependencies: npm` needs a %s, and there is none", lockfileName).
@@ -52,13 +52,13 @@ func ReadLockfile(dir string) (*Lockfile, error) {
 		return nil, problem.New(problem.Local, "%s is in the format of npm 6, or lists no packages", lockfileName).
 			Hint("run `npm install` with npm 10 or later to bring it up to date")
 	}
-	lockfile := &Lockfile{dir: dir, packages: file.Packages}
-	return lockfile, lockfile.checkLocal()
+	l := &lockfile{dir: dir, packages: file.Packages}
+	return l, l.checkLocal()
 }
 
 func withoutBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\uFEFF")) }
 
-func (l *Lockfile) checkLocal() error {
+func (l *lockfile) checkLocal() error {
 	for _, folder := range slices.Sorted(maps.Keys(l.packages)) {
 		locked := l.packages[folder]
 		source, onDisk := strings.CutPrefix(locked.Resolved, "file:")
@@ -71,7 +71,7 @@ func (l *Lockfile) checkLocal() error {
 }
 
 // localPackages are the project's own folder, and those of its workspaces and linked packages.
-func (l *Lockfile) localPackages() []string {
+func (l *lockfile) localPackages() []string {
 	folders := []string{"."}
 	for folder := range l.packages {
 		if filepath.IsLocal(folder) && !slices.Contains(strings.Split(folder, "/"), "node_modules") {
@@ -82,8 +82,8 @@ func (l *Lockfile) localPackages() []string {
 	return folders
 }
 
-// ModuleFolders are the node_modules folders that an install provides, in place of the project's.
-func (l *Lockfile) ModuleFolders() []string {
+// moduleFolders are the node_modules folders that an install provides, in place of the project's.
+func (l *lockfile) moduleFolders() []string {
 	folders := l.localPackages()
 	for i, folder := range folders {
 		folders[i] = path.Join(folder, "node_modules")
@@ -92,7 +92,7 @@ func (l *Lockfile) ModuleFolders() []string {
 }
 
 // inputs are the project's files that npm reads to install. Some may not exist.
-func (l *Lockfile) inputs() []string {
+func (l *lockfile) inputs() []string {
 	files := []string{lockfileName, ".npmrc"}
 	for _, folder := range l.localPackages() {
 		files = append(files, path.Join(folder, "package.json"))
@@ -107,7 +107,7 @@ func (l *Lockfile) inputs() []string {
 }
 
 // localPrograms are the bin files of local packages. npm links to one only if it exists.
-func (l *Lockfile) localPrograms() []string {
+func (l *lockfile) localPrograms() []string {
 	var files []string
 	for _, folder := range l.localPackages() {
 		for _, program := range l.packages[folder].Bin {
@@ -119,8 +119,8 @@ func (l *Lockfile) localPrograms() []string {
 	return files
 }
 
-// WithInstallScripts lists the folders of the packages in an install that have install scripts.
-func (l *Lockfile) WithInstallScripts(installed string) []string {
+// withInstallScripts lists the folders of the packages in an install that have install scripts.
+func (l *lockfile) withInstallScripts(installed string) []string {
 	var folders []string
 	for folder, locked := range l.packages {
 		if !locked.HasInstallScript || !strings.Contains(folder, "node_modules/") {
