@@ -65,12 +65,12 @@ func kindOf(entry v1.Descriptor) AttachmentKind {
 	return AttachmentKind(cmp.Or(entry.Annotations[kindAnnotation], entry.ArtifactType))
 }
 
-func (p *parcel) addAttachments(subject manifest, attachments []Attachment, now time.Time) ([]referrer, error) {
+func (u *uploadSet) addAttachments(subject manifest, attachments []Attachment, now time.Time) ([]referrer, error) {
 	var referrers []referrer
 	for _, attachment := range attachments {
 		kind := string(attachment.Kind)
 		annotations := map[string]string{kindAnnotation: kind, createdAnnotation: now.UTC().Format(time.RFC3339)}
-		m, err := p.addDocument(document{artifactType: kind, content: attachment.Content, annotations: annotations, subject: new(subject.descriptor())})
+		m, err := u.addDocument(document{artifactType: kind, content: attachment.Content, annotations: annotations, subject: new(subject.descriptor())})
 		if err != nil {
 			return nil, err
 		}

@@ -41,7 +41,7 @@ func (r *Repository) Promote(ctx context.Context, version, channel string, force
 	if err := cmp.Or(project.CheckVersion(version), CheckChannel(channel)); err != nil {
 		return Move{}, err
 	}
-	target, err := r.require(ctx, versionTag(version))
+	target, err := r.require(ctx, VersionTag(version))
 	if err != nil {
 		return Move{}, err
 	}
@@ -84,7 +84,7 @@ func (r *Repository) checkReport(ctx context.Context, version string, target man
 			Hint("push the same source again without --skip-validate to attach one, or promote it with --force")
 	}
 	return false, problem.New(problem.Runtime, "version %s of %s failed its conformance checks", version, r).
-		Hint("see which with `oc runtime inspect %s`, or promote it with --force", r.place.at(versionTag(version)))
+		Hint("see which with `oc runtime inspect %s`, or promote it with --force", r.place.at(VersionTag(version)))
 }
 
 // Rollback points a channel at what it held before. Called again it goes

@@ -61,7 +61,7 @@ func (c *Client) open(at place, access string) *Repository {
 	case at.local != "":
 		r.store = &layout{dir: filepath.Join(c.home, "images", at.local), mode: 0o700}
 	case at.path != "":
-		r.store = &layout{dir: at.path, mode: 0o777}
+		r.store = sharedLayout(at.path)
 	default:
 		r.store = &remote{
 			session: newSession(c, at.remote.Registry),

@@ -90,7 +90,7 @@ func (r *Repository) require(ctx context.Context, target string) (manifest, erro
 func likeliestTag(target string, tags []string) string {
 	var versions []string
 	for _, version := range versionsAmong(tags) {
-		versions = append(versions, versionTag(version.Version))
+		versions = append(versions, VersionTag(version.Version))
 	}
 	if (target == "" || target == "latest") && len(versions) > 0 {
 		return versions[0]

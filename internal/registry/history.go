@@ -149,7 +149,7 @@ func (r *Repository) saveHistory(ctx context.Context, channel string, h *history
 	if err != nil {
 		return err
 	}
-	var p parcel
+	var p uploadSet
 	m, err := p.addDocument(document{artifactType: historyType, content: content})
 	if err != nil {
 		return err

@@ -89,7 +89,7 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 	_, err := r.Promote(ctx, "1.0.0", "stable", false)
 	wantProblem(t, err, problem.Local, "newer format")
 
-	var p parcel
+	var p uploadSet
 	m := must(p.addDocument(document{artifactType: historyType, content: []byte(`{"format":2,"steps":"elsewhere"}`)}))
 	if r.upload(ctx, p.blobs, nil) != nil || r.putManifest(ctx, historyPrefix+"stable", m) != nil {
 		t.Fatal("cannot store a history")

@@ -34,6 +34,9 @@ type layout struct {
 	created  bool
 }
 
+// sharedLayout is one that the user has named, and whose modes are left to their umask.
+func sharedLayout(dir string) *layout { return &layout{dir: dir, mode: 0o777} }
+
 func (l *layout) blobPath(digest v1.Hash) string {
 	return filepath.Join(l.dir, "blobs", digest.Algorithm, digest.Hex)
 }

@@ -94,7 +94,7 @@ func (r *Repository) Newest(ctx context.Context) (string, error) {
 	if len(versions) == 0 {
 		return "", problem.New(problem.Refused, "%s has no versions", r).Hint("publish one with `oc runtime push`")
 	}
-	return r.place.at(versionTag(versions[0].Version)), nil
+	return r.place.at(VersionTag(versions[0].Version)), nil
 }
 
 func versionsAmong(tags []string) []VersionInfo {

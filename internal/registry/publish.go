@@ -48,7 +48,7 @@ func (r *Repository) Version(ctx context.Context, version string) (digest v1.Has
 	if err := project.CheckVersion(version); err != nil {
 		return v1.Hash{}, false, err
 	}
-	m, found, err := r.lookUp(ctx, versionTag(version))
+	m, found, err := r.lookUp(ctx, VersionTag(version))
 	return m.digest, found, err
 }
 
@@ -68,7 +68,7 @@ func (r *Repository) CheckFree(ctx context.Context, version string, digest v1.Ha
 // again. If the version already holds this content, only kinds of attachment
 // that it lacks are added.
 func (r *Repository) Publish(ctx context.Context, release Release) (Published, error) {
-	var content parcel
+	var content uploadSet
 	top, err := content.add(release.Artifact)
 	if err != nil {
 		return Published{}, err
@@ -79,7 +79,7 @@ func (r *Repository) Publish(ctx context.Context, release Release) (Published, e
 	}
 	attachments := release.Attachments
 	if unchanged {
-		content = parcel{}
+		content = uploadSet{}
 		if attachments, err = r.lacking(ctx, top.digest, attachments); err != nil {
 			return Published{}, err
 		}
@@ -93,18 +93,13 @@ func (r *Repository) Publish(ctx context.Context, release Release) (Published, e
 	return Published{Digest: top.digest, Reference: r.place.at(top.digest.String()), Unchanged: unchanged, UploadedBytes: r.uploaded.Load()}, nil
 }
 
-func (r *Repository) write(ctx context.Context, release Release, content parcel, top manifest, tagged bool) error {
+func (r *Repository) write(ctx context.Context, release Release, content uploadSet, top manifest, tagged bool) error {
 	referrers, err := content.addAttachments(top, release.Attachments, time.Now())
 	if err != nil {
 		return err
 	}
-	if err := r.upload(ctx, content.blobs, release.Progress); err != nil {
+	if err := r.send(ctx, content, release.Progress); err != nil {
 		return err
-	}
-	for _, m := range content.manifests {
-		if err := r.putManifest(ctx, m.digest.String(), m); err != nil {
-			return err
-		}
 	}
 	return r.store.exclusively(ctx, func() error {
 		if err := r.attach(ctx, top.digest, referrers); err != nil || tagged {
@@ -114,6 +109,19 @@ func (r *Repository) write(ctx context.Context, release Release, content parcel,
 	})
 }
 
+// send stores content by its digests, and moves no tag. progress may be nil.
+func (r *Repository) send(ctx context.Context, content uploadSet, progress func(done, total int64)) error {
+	if err := r.upload(ctx, content.blobs, progress); err != nil {
+		return err
+	}
+	for _, m := range content.manifests {
+		if err := r.putManifest(ctx, m.digest.String(), m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // tagVersion looks again before it writes, since the upload took time. What
 // the tag then holds decides the outcome, whatever the registry said: one with
 // immutable tags refuses in its own words, and an answer can be lost.
@@ -121,7 +129,7 @@ func (r *Repository) tagVersion(ctx context.Context, version string, top manifes
 	if published, err := r.CheckFree(ctx, version, top.digest); published || err != nil {
 		return err
 	}
-	writeErr := r.putManifest(ctx, versionTag(version), top)
+	writeErr := r.putManifest(ctx, VersionTag(version), top)
 	published, err := r.CheckFree(ctx, version, top.digest)
 	switch {
 	case published || problem.KindOf(err) == problem.Conflict:

@@ -154,7 +154,7 @@ func cutTarget(text string) (rest, target string, ok bool) {
 	last := strings.LastIndex(text, "/") + 1
 	base, digest, hasDigest := strings.Cut(text[last:], "@sha")
 	base, tag, hasTag := strings.Cut(base, ":")
-	rest, tag = text[:last]+base, versionTag(tag)
+	rest, tag = text[:last]+base, VersionTag(tag)
 	if hasDigest {
 		hash, err := v1.NewHash("sha" + digest)
 		return rest, hash.String(), err == nil && hash.Algorithm == "sha256"

@@ -60,7 +60,7 @@ func TestAnyTextIsARefOrIsExplained(t *testing.T) {
 func TestEveryVersionHasATagOfItsOwn(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		version := anyVersion.Draw(t, "version")
-		tag := versionTag(version)
+		tag := VersionTag(version)
 		if _, err := name.NewTag("a.example/demo:" + tag); err != nil || project.CheckVersion(version) != nil {
 			t.Fatalf("%q became %q: %v", version, tag, err)
 		}

@@ -35,8 +35,8 @@ func CheckChannel(name string) error {
 	return nil
 }
 
-// versionTag swaps the one character that only a version may hold for one that only a tag may.
-func versionTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
+// VersionTag swaps the one character that only a version may hold for one that only a tag may.
+func VersionTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
 func tagVersion(tag string) (version string, ok bool) {
 	version = strings.ReplaceAll(tag, "_", "+")

@@ -14,15 +14,15 @@ type Artifact interface {
 	RawManifest() ([]byte, error)
 }
 
-// parcel is content to be stored, in the order in which a registry must get it.
-type parcel struct {
+// uploadSet is content to be stored, in the order in which a registry must get it.
+type uploadSet struct {
 	blobs []blob
 	// manifests each come after those that they list.
 	manifests []manifest
 }
 
 // add returns the artifact's own manifest. It reads no layer.
-func (p *parcel) add(artifact Artifact) (manifest, error) {
+func (u *uploadSet) add(artifact Artifact) (manifest, error) {
 	mediaType, err := artifact.MediaType()
 	if err != nil {
 		return manifest{}, err
@@ -34,17 +34,17 @@ func (p *parcel) add(artifact Artifact) (manifest, error) {
 	m := newManifest(mediaType, raw)
 	switch artifact := artifact.(type) {
 	case v1.Image:
-		err = p.addBlobs(artifact, m)
+		err = u.addBlobs(artifact, m)
 	case v1.ImageIndex:
-		err = p.addImages(artifact, m)
+		err = u.addImages(artifact, m)
 	default:
 		err = fmt.Errorf("cannot publish a %T", artifact)
 	}
-	p.manifests = append(p.manifests, m)
+	u.manifests = append(u.manifests, m)
 	return m, err
 }
 
-func (p *parcel) addBlobs(image v1.Image, m manifest) error {
+func (u *uploadSet) addBlobs(image v1.Image, m manifest) error {
 	var parsed v1.Manifest
 	if err := m.decode(&parsed); err != nil {
 		return err
@@ -53,9 +53,9 @@ func (p *parcel) addBlobs(image v1.Image, m manifest) error {
 	if err != nil {
 		return err
 	}
-	p.blobs = append(p.blobs, newBlob(config))
+	u.blobs = append(u.blobs, newBlob(config))
 	for _, entry := range parsed.Layers {
-		p.blobs = append(p.blobs, blob{digest: entry.Digest, size: entry.Size, open: func() (io.ReadCloser, error) {
+		u.blobs = append(u.blobs, blob{digest: entry.Digest, size: entry.Size, open: func() (io.ReadCloser, error) {
 			layer, err := image.LayerByDigest(entry.Digest)
 			if err != nil {
 				return nil, err
@@ -66,7 +66,7 @@ func (p *parcel) addBlobs(image v1.Image, m manifest) error {
 	return nil
 }
 
-func (p *parcel) addImages(index v1.ImageIndex, m manifest) error {
+func (u *uploadSet) addImages(index v1.ImageIndex, m manifest) error {
 	var parsed v1.IndexManifest
 	if err := m.decode(&parsed); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (p *parcel) addImages(index v1.ImageIndex, m manifest) error {
 		if err != nil {
 			return err
 		}
-		if _, err := p.add(image); err != nil {
+		if _, err := u.add(image); err != nil {
 			return err
 		}
 	}
@@ -92,10 +92,10 @@ type document struct {
 }
 
 // addDocument adds a document's blobs. Its manifest is the caller's to store.
-func (p *parcel) addDocument(d document) (manifest, error) {
+func (u *uploadSet) addDocument(d document) (manifest, error) {
 	const emptyConfigType = "application/vnd.oci.empty.v1+json"
 	config, content := newBlob([]byte("{}")), newBlob(d.content)
-	p.blobs = append(p.blobs, config, content)
+	u.blobs = append(u.blobs, config, content)
 	return encodeManifest(types.OCIManifestSchema1, v1.Manifest{
 		SchemaVersion: 2,
 		MediaType:     types.OCIManifestSchema1,
