@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -208,41 +210,6 @@ func TestCtrlCCancelsAnUnattendedTurn(t *testing.T) {
 	}
 }
 
-func TestSavingSourceRestartsTheBrainOnce(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, puppetConfig+"build: sh build.sh\n")
-	const goodBuild = "mkdir -p dist; date >> dist/brain.js; date >> bundle.bin\n"
-	d.save("build.sh", goodBuild)
-	d.save("src/agent.ts", "one")
-	oc := d.start("dev")
-	oc.send("tally memory ; tally ./notes.json")
-	oc.await("✓ completed")
-
-	d.save("src/agent.ts", "second")
-	oc.await("src/agent.ts changed")
-	oc.await("restarted the brain")
-	oc.send("tally memory ; tally ./notes.json")
-	oc.await("memory=2 resume=true")
-	oc.await("✓ completed")
-
-	d.save("build.sh", "echo type error; exit 1\n")
-	oc.await("| type error")
-	oc.await("the session is kept")
-	oc.send("tally memory")
-	oc.await("memory=3")
-	oc.await("✓ completed")
-
-	d.save("build.sh", goodBuild)
-	oc.await("restarted the brain")
-	d.save("runtime.yaml", puppetConfig+"build: sh build.sh\nagent: {max_turns: 7}\n")
-	oc.send("request")
-	oc.await(`"max_turns":7`)
-	oc.wantExit(0)
-	if builds, starts := strings.Count(oc.String(), "build: sh"), strings.Count(oc.String(), "restarted the brain"); builds != 5 || starts != 3 {
-		t.Errorf("%d builds and %d restarts, want 5 and 3:\n%s", builds, starts, oc)
-	}
-}
-
 func TestFollowAndTheOneWriter(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, puppetConfig)
@@ -268,4 +235,30 @@ func TestFollowAndTheOneWriter(t *testing.T) {
 	follower.await("○ third")
 	_ = follower.cmd.Process.Signal(os.Interrupt)
 	follower.wantExit(130)
+}
+
+func TestDevFinishesATurnThatNobodyReads(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	id := d.events("dev", "-m", "text first")[0].Session
+	follower := d.start("sessions", "show", id, "--follow", "--level", "user")
+	follower.await("✓ completed")
+
+	// Each text is more than a pipe holds, and together they are more than waits in memory.
+	stalled := d.command("dev", "--session", id, "--json", "-m", "megabytes 1 ; megabytes 1 ; megabytes 1 ; texts 20")
+	stdout, _ := stalled.StdoutPipe()
+	if err := stalled.Start(); err != nil {
+		t.Fatal(err)
+	}
+	follower.await("✓ completed")
+	_ = follower.cmd.Process.Signal(os.Interrupt)
+
+	output, err := io.ReadAll(stdout)
+	if err := errors.Join(err, stalled.Wait()); err != nil {
+		t.Fatal(err)
+	}
+	shown, stored := parseEvents(t, output), d.events("sessions", "show", id)
+	if len(shown) == 0 || !reflect.DeepEqual(shown, stored[shown[0].Seq-1:]) || len(agentTexts(shown)) != 23 {
+		t.Errorf("%d events were shown, with %d texts; they are not the turn's in the log", len(shown), len(agentTexts(shown)))
+	}
 }

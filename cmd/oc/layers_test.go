@@ -24,35 +24,72 @@ func imports(t *testing.T) map[string][]string {
 	return graph
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	// Those of docs/architecture.md, from the bottom up.
-	rows := [][]string{
-		{"contract", "problem", "proc", "redact"},
-		{"yamlfile", "cache"},
-		{"project", "scenario"},
-		{"registry"},
-		{"runtimepush"},
-		{"localrun"},
-		{"validate", "doctor", "starter", "watch"},
+// layers are those of docs/architecture.md, from the top down. A package counts
+// as the longest name here that its path starts with.
+func layers() [][]string {
+	return [][]string{
 		{"cli"},
+		{"validate", "doctor", "starter", "localrun/dev"},
+		{"localrun/target", "localrun/recording"},
+		{"localrun", "runtimepush"},
+		{"localrun/imagebox", "localrun/feed", "runtimepush/deps"},
+		{"localrun/brain", "localrun/store", "runtimepush/guard", "runtimepush/layer"},
+		{"localrun/gateway", "localrun/tools", "runtimepush/scan"},
+		{"localrun/hands", "localrun/translate", "runtimepush/tree", "registry"},
+		{"project", "scenario"},
+		{"cache", "yamlfile"},
+		{"contract", "problem", "proc", "redact", "ctxio", "fsutil", "once"},
 	}
-	place := func(pkg string) (folder string, row int) {
-		folder, _, _ = strings.Cut(strings.TrimPrefix(pkg, internal), "/")
-		return folder, slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, folder) })
+}
+
+// place returns the name that a package counts as, and its row. The name is empty if it has none.
+func place(pkg string) (name string, row int) {
+	for i, names := range layers() {
+		for _, candidate := range names {
+			if strings.HasPrefix(pkg+"/", internal+candidate+"/") && len(candidate) > len(name) {
+				name, row = candidate, i
+			}
+		}
 	}
+	return name, row
+}
+
+func TestImportsRunOneWay(t *testing.T) {
 	for pkg, imported := range imports(t) {
 		if !strings.HasPrefix(pkg, internal) {
 			continue
 		}
-		folder, row := place(pkg)
-		if row < 0 {
+		name, row := place(pkg)
+		if name == "" {
 			t.Errorf("%s is in the binary, but has no row", pkg)
 		}
 		for _, other := range imported {
-			if otherFolder, otherRow := place(other); strings.HasPrefix(other, internal) && otherFolder != folder && otherRow >= row {
+			switch otherName, otherRow := place(other); {
+			case otherName == "" || otherName == name:
+			case otherRow <= row:
 				t.Errorf("%s imports %s, which is not below it", pkg, other)
+			case !mayUse(name, otherName):
+				t.Errorf("%s imports %s, but running and building are kept apart", pkg, other)
 			}
 		}
+	}
+}
+
+func mayUse(user, used string) bool {
+	area := func(name string) string { return strings.Split(name, "/")[0] }
+	across := []string{area(user), area(used)}
+	return !slices.Contains(across, "localrun") || !slices.Contains(across, "runtimepush")
+}
+
+func TestArchitectureHasTheSameLayers(t *testing.T) {
+	page := readAll(t, "docs/architecture.md")
+	for _, names := range layers() {
+		row := "| `" + strings.Join(names, "`, `") + "` |"
+		at := strings.Index(page, row)
+		if at < 0 {
+			t.Fatalf("docs/architecture.md lacks the row %s, or has it too early", row)
+		}
+		page = page[at:]
 	}
 }
 
@@ -67,8 +104,8 @@ func TestBinaryHasNoDaemonClientOrTestCode(t *testing.T) {
 				t.Errorf("oc imports %s, but promises to need no Docker daemon", pkg)
 			}
 		}
-		if pkg == "testing" {
-			t.Error("oc imports testing")
+		if pkg == "testing" || strings.HasPrefix(pkg, internal+"testkit") {
+			t.Errorf("oc imports %s, which is for tests", pkg)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
-	"github.com/oc-runtime/oc/internal/project"
 )
 
 // app is what every command is given. Its ui is set once flags are parsed.
@@ -39,15 +38,6 @@ func (a *app) home() (string, error) {
 		return "", problem.New(problem.Local, "cannot create oc's data folder: %w", err).Hint("set OC_HOME to a folder that you can write")
 	}
 	return home, nil
-}
-
-// preparer runs a project's setup and build, and says so.
-func (a *app) preparer(home string) project.Preparer {
-	return project.Preparer{
-		Home:    home,
-		Environ: a.environ,
-		OnStep:  func(name, command string) { a.ui.Progressf("%s: %s", name, command) },
-	}
 }
 
 // dirArgument returns a command's optional DIR.

@@ -127,7 +127,8 @@ func (a *app) withBuilder(ctx context.Context, use func(*runtimepush.Builder, *b
 	display := &buildDisplay{ui: a.ui}
 	display.resume()
 	defer display.pause()
-	return use(&runtimepush.Builder{Cache: layers, Registry: registry.NewClient(home, a.environ), Preparer: a.preparer(home), Observer: display}, display)
+	preparer := project.Preparer{Home: home, Environ: a.environ, OnStep: display.Step}
+	return use(&runtimepush.Builder{Cache: layers, Registry: registry.NewClient(home, a.environ), Preparer: preparer, Observer: display}, display)
 }
 
 type buildResult struct {

@@ -11,20 +11,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/localrun/dev"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 type devOptions struct {
-	// target is empty if it was not given.
-	target                       string
-	messages                     []string
-	scenario, session, workspace string
-	sandbox                      hands.Engine
-	level                        contract.Level
-	stallWarning                 time.Duration
-	live                         liveFlags
+	dev.Options
+	messages []string
+	level    contract.Level
+	live     bool
+	route    dev.Live
 }
 
 func newDevCommand(a *app) *cobra.Command {
@@ -41,11 +41,13 @@ calls ask, and anything else is said back.`,
   oc runtime dev -m '!uname -a' -m '?Which branch?'
   oc runtime dev --scenario scenarios/crash.yaml
   oc runtime dev --session last --workspace ./fixture
-  oc runtime dev local/reviewer:stable -m hello`,
+  oc runtime dev local/reviewer:stable -m hello
+  oc runtime dev --live --record scenarios/review.yaml
+  oc runtime dev --live --provider openai-compatible --provider-url http://localhost:11434/v1`,
 		Args: argumentsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options.target = strings.Join(args, "")
-			if cmd.Flags().Changed("session") && options.session == "" {
+			options.Target = strings.Join(args, "")
+			if cmd.Flags().Changed("session") && options.Session == "" {
 				return problem.New(problem.Local, "--session is empty").Hint("give a session's ID, or leave the flag out to start one")
 			}
 			return a.dev(cmd.Context(), options)
@@ -53,13 +55,18 @@ calls ask, and anything else is said back.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&options.messages, "message", "m", nil, "send `TEXT` as a turn; repeat it for several")
-	flags.StringVar(&options.scenario, "scenario", "", "play the turns in `FILE`, and check what it expects")
-	flags.StringVar(&options.session, "session", "", "continue the session `ID`, or \"last\"")
-	flags.StringVar(&options.workspace, "workspace", "", "copy the files in `DIR` into /workspace")
-	flags.DurationVar(&options.stallWarning, "stall-warning", 30*time.Second, "warn when a turn has been silent this long; 0 for never")
-	sandboxFlag(cmd, &options.sandbox)
+	flags.StringVar(&options.Played, "scenario", "", "play the turns in `FILE`, and check what it expects")
+	flags.StringVar(&options.Session, "session", "", "continue the session `ID`, or \"last\"")
+	flags.StringVar(&options.Workspace, "workspace", "", "copy the files in `DIR` into /workspace")
+	flags.DurationVar(&options.StallWarning, "stall-warning", 30*time.Second, "warn when a turn has been silent this long; 0 for never")
+	sandboxFlag(cmd, &options.Sandbox)
 	levelFlag(cmd, &options.level)
-	options.live.register(cmd)
+	flags.BoolVar(&options.live, "live", false, "use a real model; its key stays outside the brain")
+	flags.StringVar(&options.route.Provider, "provider", "", "with --live, the provider `NAME`: "+strings.Join(gateway.Providers(), ", ")+" (default: the model's prefix)")
+	flags.StringVar(&options.route.URL, "provider-url", "", "with --live, a base `URL` in place of the provider's own")
+	flags.StringVar(&options.Record, "record", "", "write the session to `FILE` as a scenario")
+	_ = cmd.MarkFlagFilename("record", "yaml", "yml")
+	_ = cmd.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(gateway.Providers(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagFilename("scenario", "yaml", "yml")
 	_ = cmd.MarkFlagDirname("workspace")
 	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSessions)
@@ -74,31 +81,43 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 	if err := options.checkWorkspace(); err != nil {
 		return err
 	}
-	d := &devSession{app: a, options: options, conversing: turns == nil}
-	defer func() { err = errors.Join(err, d.close()) }()
-	if err := d.open(ctx); err != nil {
+	if options.live {
+		options.Live = &options.route
+	} else if options.route != (dev.Live{}) {
+		return problem.New(problem.Local, "--provider and --provider-url need --live").Hint("add --live to call a real model, at its usual price")
+	}
+	if options.Home, err = a.home(); err != nil {
 		return err
 	}
-	if d.conversing {
-		return d.converse(ctx)
+	options.Environ, options.Feed, options.Watch = a.environ, feed.New(store.New(options.Home)), turns == nil
+
+	t := &devTerminal{app: a, options: options.Options, prompting: turns == nil && a.ui.Interactive()}
+	t.observer = options.Feed.Observe(t.newView(options.level))
+	defer func() { err = errors.Join(err, t.observer.Close()) }()
+	if t.driver, err = dev.Open(ctx, options.Options); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, t.driver.Close()) }()
+	if turns == nil {
+		return t.converse(ctx)
 	}
 	for _, turn := range turns {
-		if err := d.runUnattended(ctx, turn); err != nil {
+		if err := t.runUnattended(turn); err != nil {
 			return err
 		}
 	}
-	return d.verdict()
+	return t.verdict()
 }
 
 // turns returns the turns that the flags spell out, or nil if they are to come from stdin.
 func (o devOptions) turns() ([]scenario.Turn, error) {
 	switch {
-	case o.scenario != "" && len(o.messages) > 0:
+	case o.Played != "" && len(o.messages) > 0:
 		return nil, problem.New(problem.Local, "-m and --scenario cannot be used together").Hint("add the message to the scenario's turns")
 	case slices.ContainsFunc(o.messages, func(text string) bool { return strings.TrimSpace(text) == "" }):
 		return nil, problem.New(problem.Local, "a message is empty").Hint("give -m some text; in single quotes, the shell leaves ! and $ alone")
-	case o.scenario != "":
-		script, err := scenario.Load(o.scenario)
+	case o.Played != "":
+		script, err := scenario.Load(o.Played)
 		if err != nil {
 			return nil, err
 		}
@@ -112,11 +131,11 @@ func (o devOptions) turns() ([]scenario.Turn, error) {
 }
 
 func (o devOptions) checkWorkspace() error {
-	if o.workspace == "" {
+	if o.Workspace == "" {
 		return nil
 	}
-	if info, err := os.Stat(o.workspace); err != nil || !info.IsDir() {
-		return problem.New(problem.Local, "--workspace %s is not a folder", o.workspace).Hint("name the folder whose files hands should start with")
+	if info, err := os.Stat(o.Workspace); err != nil || !info.IsDir() {
+		return problem.New(problem.Local, "--workspace %s is not a folder", o.Workspace).Hint("name the folder whose files hands should start with")
 	}
 	return nil
 }

@@ -19,15 +19,16 @@ import (
 const maxMessageBytes = 16 << 20
 
 // converse takes messages and slash commands from stdin until that ends.
-func (d *devSession) converse(ctx context.Context) error {
-	read := d.lineReader(ctx)
-	if d.prompting() {
-		read = d.promptReader()
+func (t *devTerminal) converse(ctx context.Context) error {
+	t.observer.Flush()
+	read := t.lineReader(ctx)
+	if t.prompting {
+		read = t.promptReader()
 	}
 	for {
-		message, err := d.await(ctx, read)
+		message, err := read(ctx)
 		if err == nil {
-			err = d.handle(ctx, message)
+			err = t.handle(ctx, message)
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -35,27 +36,27 @@ func (d *devSession) converse(ctx context.Context) error {
 			return err
 		}
 	}
-	if d.turns > 0 && d.prompting() {
-		d.ui.Progressf("to continue: oc runtime dev --session %s", d.session.ID())
+	if t.turns > 0 && t.prompting {
+		t.ui.Progressf("to continue: oc runtime dev --session %s", t.driver.SessionID())
 	}
-	return d.verdict()
+	return t.verdict()
 }
 
 type messageReader func(context.Context) (string, error)
 
-func (d *devSession) promptReader() messageReader {
-	if d.model.live == nil {
-		d.ui.Progressf("try !COMMAND or ?QUESTION; /help lists the rest")
+func (t *devTerminal) promptReader() messageReader {
+	if t.options.Live == nil {
+		t.ui.Progressf("try !COMMAND or ?QUESTION; /help lists the rest")
 	} else {
-		d.ui.Progressf("/help lists the commands")
+		t.ui.Progressf("/help lists the commands")
 	}
 	var names []string
-	for _, command := range d.slashCommands() {
+	for _, command := range t.slashCommands() {
 		names = append(names, command.name)
 	}
-	prompt := d.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(d.homeDir, "history")), d.model.live.Secret().String}, names)
+	prompt := t.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(t.options.Home, "history")), t.driver.Mask}, names)
 	return func(ctx context.Context) (string, error) {
-		d.ui.Eprintln("")
+		t.ui.Eprintln("")
 		return prompt.Read(ctx)
 	}
 }
@@ -68,8 +69,8 @@ type redactedHistory struct {
 
 func (h redactedHistory) Add(line string) { h.History.Add(h.redact(line)) }
 
-func (d *devSession) lineReader(ctx context.Context) messageReader {
-	lines := bufio.NewScanner(transform.NewReader(d.ui.Input(ctx), unicode.BOMOverride(transform.Nop)))
+func (t *devTerminal) lineReader(ctx context.Context) messageReader {
+	lines := bufio.NewScanner(transform.NewReader(t.ui.Input(ctx), unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxMessageBytes)
 	return func(context.Context) (string, error) {
 		switch {
@@ -85,57 +86,34 @@ func (d *devSession) lineReader(ctx context.Context) messageReader {
 	}
 }
 
-// await reads the next message, and meanwhile reloads the brain when a file is saved.
-func (d *devSession) await(ctx context.Context, read messageReader) (message string, err error) {
-	// Leaving the prompt also ends a build that is under way.
-	reloading, stopReloading := context.WithCancel(ctx)
-	defer stopReloading()
-	arrived := make(chan struct{})
-	go func() {
-		defer close(arrived)
-		if message, err = read(ctx); err != nil {
-			stopReloading()
-		}
-	}()
-	for {
-		select {
-		case <-arrived:
-			return message, err
-		case <-d.saves():
-			d.reloadIfEdited(reloading)
-		}
-	}
-}
-
 // handle returns io.EOF if the user asks to leave.
-func (d *devSession) handle(ctx context.Context, message string) error {
+func (t *devTerminal) handle(ctx context.Context, message string) error {
 	if strings.TrimSpace(message) == "" {
 		return nil
 	}
-	if handled, err := d.runSlashCommand(ctx, message); handled {
-		return d.forgive(ctx, err)
+	if handled, err := t.runSlashCommand(message); handled {
+		t.observer.Flush()
+		return t.forgive(ctx, err)
 	}
 	if strings.HasPrefix(message, "//") {
 		message = message[1:]
 	}
-	d.reloadIfEdited(ctx)
-	turn := scenario.Turn{Input: message, Fault: d.armed}
-	d.armed = nil
-	if !d.prompting() {
-		return d.runUnattended(ctx, turn)
+	turn := scenario.Turn{Input: message}
+	if !t.prompting {
+		return t.runUnattended(turn)
 	}
-	outcome, interrupted, err := d.runTurn(ctx, turn)
-	if err != nil || interrupted {
+	result, err := t.runTurn(turn)
+	if err != nil || result.Interrupted {
 		return errors.Join(err, ctx.Err())
 	}
-	return d.forgive(ctx, d.session.Judge(ctx, turn, outcome))
+	return t.forgive(ctx, result.Unmet)
 }
 
 // forgive shows an error and goes on, if a person is there to deal with it.
-func (d *devSession) forgive(ctx context.Context, err error) error {
-	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil || !d.prompting() {
+func (t *devTerminal) forgive(ctx context.Context, err error) error {
+	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil || !t.prompting {
 		return err
 	}
-	d.report(err)
+	t.report(err)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 )
 
@@ -60,14 +61,14 @@ none, this shows the highest version.`,
 
 func (a *app) inspectedRef(cmd *cobra.Command, repository, argument string) (string, error) {
 	isDigest := strings.HasPrefix(argument, "sha256:")
-	if !isDigest && !isProject(argument) && registry.IsRef(argument) {
+	if !isDigest && !project.Exists(argument) && registry.IsRef(argument) {
 		if cmd.Flags().Changed("repository") {
 			return "", problem.New(problem.Local, "a REF names its own repository").Hint("leave out --repository, or give only a version or a channel")
 		}
-		return argument, checkRuntimeRef(argument)
+		return argument, registry.CheckRuntimeRef(argument)
 	}
 	dir, tag := ".", argument
-	if argument == "." || isProject(argument) || strings.ContainsRune(argument, os.PathSeparator) {
+	if argument == "." || project.Exists(argument) || strings.ContainsRune(argument, os.PathSeparator) {
 		dir, tag = argument, ""
 	}
 	releases, err := a.openReleases(cmd, repository, dir)

@@ -2,15 +2,21 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush"
+	"github.com/oc-runtime/oc/internal/validate"
 )
 
 func newPushCommand(a *app) *cobra.Command {
@@ -105,4 +111,48 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 		u.Eprintln(fmt.Sprintf("The channel %s would be at %s", channel, options.Project.Version))
 	}
 	u.Println(ui.Safe(pushed.Reference))
+}
+
+// validateBuild proves a build and returns its report, or fails. image is the
+// build for this machine's architecture, or nil if there is none.
+func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Image) (_ []byte, err error) {
+	loader, err := a.loader()
+	if err != nil {
+		return nil, err
+	}
+	t, err := loader.Built(ctx, p, image)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, t.Close()) }()
+	report, err := a.validateTarget(ctx, loader, t, validateOptions{projectDir: p.Dir})
+	if err != nil {
+		return nil, err
+	}
+	a.showBuildReport(report)
+	if err := a.exportReport(report, ""); err != nil {
+		return nil, err
+	}
+	if err := reportError(report); err != nil {
+		failure := problem.New(problem.Runtime, "%w, so nothing was published", err)
+		if report.Subject == validate.SubjectImage {
+			failure = failure.Hint("if `oc runtime validate` passes on the source, the image lacks something or cannot write where the source can; "+
+				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`", p.Version)
+		}
+		return nil, failure
+	}
+	return json.Marshal(report)
+}
+
+// showBuildReport leaves stdout to push's own result.
+func (a *app) showBuildReport(report *validate.Report) {
+	if !a.ui.JSON {
+		showBreaches(report, a.ui.ErrStyle, 0, a.ui.Eprintln)
+		return
+	}
+	for _, result := range report.Checks {
+		if result.Breached() {
+			a.ui.Warnf("%s: %s", result.ID, result.Message)
+		}
+	}
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +33,7 @@ func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registr
 		return client.Open(repository, "")
 	}
 	p, err := project.Load(dir)
-	if err != nil && dir == "." && !isProject(dir) {
+	if err != nil && dir == "." && !project.Exists(dir) {
 		return nil, problem.New(problem.Local, "%w", err).Hint("name the project's folder, or pass --repository with registry/repo, oci:PATH or local/NAME")
 	} else if err != nil {
 		return nil, err
@@ -44,19 +42,6 @@ func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registr
 		repository = registry.Anchor(p.Image.Repository, p.Dir)
 	}
 	return client.Open(repository, p.Name)
-}
-
-// checkRuntimeRef keeps a runtime's bare name from being sought on Docker Hub, as a base's is.
-func checkRuntimeRef(ref string) error {
-	if registry.NamesPlace(ref) {
-		return nil
-	}
-	return problem.New(problem.Local, "the image names no registry").Hint("for one pushed on this machine, write local/NAME:TAG; else registry/repo:TAG")
-}
-
-func isProject(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, project.ConfigName))
-	return err == nil
 }
 
 // registryText makes a value from a registry Safe, and keeps it from forging a line of its own.

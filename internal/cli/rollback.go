@@ -23,7 +23,7 @@ A channel's history is kept in its repository, so this works from any machine.`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := dirArgument(args)
-			if project.CheckVersion(dir) == nil && !isProject(dir) {
+			if project.CheckVersion(dir) == nil && !project.Exists(dir) {
 				return problem.New(problem.Local, "rollback takes no version").Hint("to choose one, run `oc runtime promote %s`", dir)
 			}
 			releases, err := a.openReleases(cmd, repository, dir)

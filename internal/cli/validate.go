@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/localrun/target"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/validate"
@@ -95,21 +92,21 @@ func (o validateOptions) check(cmd *cobra.Command) error {
 }
 
 func (a *app) validate(ctx context.Context, args []string, options validateOptions, junit string) (err error) {
-	home, err := a.home()
+	loader, err := a.loader()
 	if err != nil {
 		return err
 	}
-	var t *target
+	var t *target.Target
 	if options.url != "" {
-		t, err = runningTarget(args)
+		t, err = target.Running(strings.Join(args, ""))
 	} else {
-		t, err = a.openTarget(ctx, home, dirArgument(args))
+		t, err = loader.Open(ctx, dirArgument(args))
 	}
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.close()) }()
-	report, err := a.validateTarget(ctx, home, t, options)
+	defer func() { err = errors.Join(err, t.Close()) }()
+	report, err := a.validateTarget(ctx, loader, t, options)
 	if err != nil {
 		return err
 	}
@@ -127,47 +124,21 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	return reportError(report)
 }
 
-// runningTarget has the settings for a brain at a URL: those of its project, if there is one.
-func runningTarget(args []string) (*target, error) {
-	if _, err := os.Stat(project.ConfigName); err != nil && len(args) == 0 {
-		return &target{Runtime: localrun.Runtime{Config: project.Defaults(contract.SDKCustom)}}, nil
-	}
-	p, err := project.Load(dirArgument(args))
-	if err != nil {
-		return nil, err
-	}
-	return &target{Runtime: localrun.Runtime{Config: p.Config}, project: p}, nil
-}
-
 // validateTarget builds a target if it is source, and checks it, with progress
 // on stderr. A report that is not OK is no error: see reportError.
-func (a *app) validateTarget(ctx context.Context, home string, t *target, options validateOptions) (*validate.Report, error) {
-	run := validate.Options{
-		Setting: localrun.Setting{Environ: a.environ}, Subject: validate.SubjectImage,
-		Dir: filepath.Join(home, "tmp"), Strict: options.strict, Timeout: options.timeout, Parallel: options.parallel,
-		Warn: func(message string) { a.ui.Warnf("%s", message) },
-	}
-	if t.project != nil {
-		run.Subject, options.projectDir = validate.SubjectSource, t.project.Dir
+func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *target.Target, options validateOptions) (*validate.Report, error) {
+	if t.Project != nil {
+		options.projectDir = t.Project.Dir
 	}
 	plan, err := validate.NewPlan(options.projectDir, options.only, t.Config.Validate)
 	if err != nil {
 		return nil, err
 	}
-	if options.url != "" {
-		run.Subject, run.URL = validate.SubjectURL, strings.TrimRight(options.url, "/")
-		// No tool runs for such a brain, so it needs no sandbox.
-		run.Hands, err = hands.Choose(ctx, hands.Request{Engine: hands.Host, Environ: a.environ})
-	} else if run.Hands, err = a.chooseHands(ctx, t, options.sandbox, false); err == nil {
-		err = a.buildTarget(ctx, home, t)
-	}
+	run, err := validate.Prepare(ctx, loader, t, options.sandbox, options.url)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(run.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	run.Runtime = t.Runtime // an image has no launcher until it is unpacked
+	run.Strict, run.Timeout, run.Parallel = options.strict, options.timeout, options.parallel
 	progress := &checkProgress{style: a.ui.ErrStyle, checks: plan.Selected}
 	run.Decided = progress.decided
 	defer a.ui.Live(progress.render)()

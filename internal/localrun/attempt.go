@@ -47,10 +47,10 @@ type attempt struct {
 func (t *turn) newAttempt(number int) *attempt {
 	s := t.session
 	a := &attempt{turn: t, number: number, translator: translate.New(s.options.Config.SDK, &s.totals)}
-	t.record.beginAttempt()
+	t.events.beginAttempt()
 	t.attempt.Store(a)
-	if s.options.Observer.Attempt != nil {
-		s.options.Observer.Attempt(number)
+	if s.options.OnAttempt != nil {
+		s.options.OnAttempt()
 	}
 	return a
 }
@@ -62,7 +62,7 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 		responder = simulator.Play(a.script.Model)
 	}
 	rig.Gateway.SetResponder(responder)
-	request := rig.Request(b, a.record.turnID, a.script.Input)
+	request := rig.Request(b, a.events.turnID, a.script.Input)
 	request.Attempt, request.Config.Resume = a.number, resume
 
 	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Began: a.toolBegan, Ended: a.toolEnded})
@@ -119,7 +119,7 @@ func (a *attempt) step(step contract.Step) {
 	a.steps++
 	for _, text := range a.translator.Step(step) {
 		a.lastText = text
-		a.record.addOnce(a.record.draft(contract.EventAgentMessage, contract.LevelProgress, contract.Message{Text: text}), text)
+		a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelProgress, contract.Message{Text: text}), text)
 		a.textArrived()
 	}
 	a.injectFault(0)
@@ -218,7 +218,7 @@ func (a *attempt) judgeDone(b *brain.Brain, done contract.Step) {
 		a.session.warnf("done has the reason %.50q; it must be quiescent, awaiting_input or error", done.Reason)
 	}
 	if a.steps == 0 {
-		a.record.add(a.record.runtimeError(contract.Failure{Code: CodeEmptyTurn, Message: "the brain streamed no steps" + b.LogTail()}))
+		a.events.add(a.events.runtimeError(contract.Failure{Code: CodeEmptyTurn, Message: "the brain streamed no steps" + b.LogTail()}))
 	}
 }
 
@@ -247,5 +247,5 @@ func (a *attempt) say(message contract.Message) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.said = append(a.said, message.Text)
-	a.resultID = a.record.addOnce(a.record.draft(contract.EventAgentMessage, contract.LevelUser, message), fmt.Sprint(message.AwaitingInput, message.Text))
+	a.resultID = a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelUser, message), fmt.Sprint(message.AwaitingInput, message.Text))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/project"
 )
@@ -56,6 +57,8 @@ type Paths struct {
 	Workspace string
 	// Log takes the output of every brain that the rig starts.
 	Log string
+	// scratch has a folder for each rig, since a new one starts before the old one ends.
+	scratch string
 }
 
 // PathsIn returns the places in the rig folder dir.
@@ -66,6 +69,7 @@ func PathsIn(dir string) Paths {
 		StateDir:  filepath.Join(home, contract.StateDirInHome),
 		Workspace: filepath.Join(dir, "workspace"),
 		Log:       filepath.Join(dir, "brain.log"),
+		scratch:   filepath.Join(dir, "run"),
 	}
 }
 
@@ -93,14 +97,9 @@ func NewRig(options RigOptions) (*Rig, error) {
 
 func (r *Rig) start() (err error) {
 	o := r.options
-	scratch := filepath.Join(o.Dir, "run")
+	scratch := filepath.Join(r.scratch, store.NewID(""))
 	gatewayDir, handsDir := filepath.Join(scratch, "gateway"), filepath.Join(scratch, "hands")
-	removeScratch := func() error { return fsutil.RemoveAll(scratch) }
-	// An oc that was killed has left its scratch files behind.
-	if err := removeScratch(); err != nil {
-		return err
-	}
-	r.closers = append(r.closers, removeScratch)
+	r.closers = append(r.closers, func() error { return fsutil.RemoveAll(scratch) })
 	for _, dir := range []string{r.Workspace, gatewayDir, handsDir} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
@@ -125,7 +124,7 @@ func (r *Rig) start() (err error) {
 	r.closers = append(r.closers, r.Tools.Close)
 
 	r.Gateway, err = gateway.Start(gateway.Options{
-		Dir: gatewayDir, SDK: o.Config.SDK, AllowHosts: o.Config.Gateway.AllowHosts, Environ: o.Environ, Live: o.Live,
+		Dir: gatewayDir, Session: o.Dir, SDK: o.Config.SDK, AllowHosts: o.Config.Gateway.AllowHosts, Environ: o.Environ, Live: o.Live,
 		Observer: o.Model,
 		IsBrain: func(peer netip.AddrPort) bool {
 			// An isolated brain's addresses are not the host's, however alike they look.
@@ -161,7 +160,7 @@ func (r *Rig) StartBrain(ctx context.Context) (*brain.Brain, error) {
 	if err := os.MkdirAll(r.StateDir, 0o700); err != nil {
 		return nil, fmt.Errorf("making the state directory: %w", err)
 	}
-	b, err := brain.Start(ctx, r.options.Launcher, brain.Box{
+	b, err := brain.Start(ctx, r.options.Launcher, brain.LaunchOptions{
 		Home: r.Home, StateDir: r.StateDir, Gateway: r.Gateway, Tools: r.Tools, Log: r.log, DefaultPort: r.options.DefaultPort,
 	})
 	r.brain.Store(b)
@@ -196,10 +195,4 @@ func NewRequest(agent project.Agent, turnID, input, mcpEndpoint, stateDir string
 			DeadlineSeconds: int(agent.TurnDeadline().Seconds()),
 		},
 	}
-}
-
-// HasState reports whether the state directory holds anything.
-func (r *Rig) HasState() bool {
-	entries, _ := os.ReadDir(r.StateDir)
-	return len(entries) > 0
 }

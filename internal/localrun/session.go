@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -15,25 +17,16 @@ import (
 	"github.com/oc-runtime/oc/internal/once"
 )
 
-// Observer follows a session, from several goroutines. Any field may be nil.
-type Observer struct {
-	// Event is given each event once it is committed, in order.
-	Event func(contract.Event)
-	// Warn is told what the author should fix or know.
-	Warn func(string)
-	// Notice is told what the adapter does on its own, such as a restart.
-	Notice func(string)
-	// Attempt is told of each attempt at a turn, counting from 1, as it begins.
-	Attempt func(number int)
-	// ModelCall is given each finished model request of a turn.
-	ModelCall func(gateway.Call)
-}
-
 // SessionOptions configure a Session.
 type SessionOptions struct {
 	Runtime
 	Setting
-	Observer Observer
+	// Feed, if set, gets the events, notices and warnings.
+	Feed *feed.Feed
+	// OnAttempt, if set, is called as each attempt at a turn begins, and
+	// OnModelCall with each of its finished model requests. The turn waits for them.
+	OnAttempt   func()
+	OnModelCall func(gateway.Call)
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
 	StallWarning time.Duration
 }
@@ -49,17 +42,16 @@ type Session struct {
 	// warnings are those that a brain can cause many times. Each turn starts afresh.
 	warnings *once.Messages
 
-	totals translate.Totals
-	usage  contract.TotalUsage
-	// hasRun means that the brain has been sent a turn, in this process or another.
-	hasRun bool
+	totals    translate.Totals
+	usage     contract.TotalUsage
+	readiness Readiness
 }
 
 // Open takes over a stored session, new or old, and closes it in the end. The
 // brain's home is as after a lost box: it holds the last checkpoint and nothing
 // else. No brain runs until Restart or the first turn.
 func Open(ctx context.Context, log *store.Writer, options SessionOptions) (*Session, error) {
-	s := &Session{options: options, log: log, hasRun: log.LastSeq() > 0}
+	s := &Session{options: options, log: log, readiness: Readiness{hasRun: log.LastSeq() > 0}}
 	s.warnings = once.New(func(message string) { s.warnf("%s", message) })
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -76,6 +68,10 @@ func (s *Session) open(ctx context.Context) error {
 		return err
 	}
 	s.usage = summary.Usage
+	// An oc that was killed has left its scratch files behind.
+	if err := s.removeScratch(); err != nil {
+		return err
+	}
 	if err := s.Reconfigure(s.options.Runtime, s.options.Setting); err != nil {
 		return err
 	}
@@ -88,21 +84,16 @@ func (s *Session) closeAbandonedTurn(ctx context.Context) error {
 	if err != nil || last.Seq == 0 || last.Type == contract.EventTurnCompleted {
 		return err
 	}
-	record := newRecord(s, last.TurnID)
-	record.finish(s.log.LastCheckpoint(),
-		record.runtimeError(contract.Failure{Code: CodeAdapterLost, Message: "oc ended during this turn; the state is as it was before it"}),
-		record.draft(contract.EventTurnCompleted, contract.LevelUser, contract.TurnCompleted{TurnID: last.TurnID, YieldReason: contract.YieldError}))
-	return record.err
+	events := newEventWriter(s, last.TurnID)
+	events.finish(s.log.LastCheckpoint(),
+		events.runtimeError(contract.Failure{Code: CodeAdapterLost, Message: "oc ended during this turn; the state is as it was before it"}),
+		events.draft(contract.EventTurnCompleted, contract.LevelUser, contract.TurnCompleted{TurnID: last.TurnID, YieldReason: contract.YieldError}))
+	return events.err
 }
 
 // Reconfigure ends the brain and gives the session other settings. The
-// conversation, the state and the workspace stay.
+// conversation, the state and the workspace stay. After an error, all is as it was.
 func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
-	if old := s.rig.Load(); old != nil {
-		if err := old.Close(); err != nil {
-			return err
-		}
-	}
 	rig, err := NewRig(RigOptions{
 		Runtime: runtime, Setting: setting, Dir: s.log.Dir, ToolRefused: s.toolRefused,
 		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Warn: s.warnings.Say},
@@ -110,8 +101,12 @@ func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
 	if err != nil {
 		return err
 	}
+	if old := s.rig.Swap(rig); old != nil {
+		if err := old.Close(); err != nil {
+			s.warnf("cleaning up after the earlier settings: %v", err)
+		}
+	}
 	s.options.Runtime, s.options.Setting = runtime, setting
-	s.rig.Store(rig)
 	return nil
 }
 
@@ -121,8 +116,10 @@ func (s *Session) Close() error {
 	if rig := s.Rig(); rig != nil {
 		err = rig.Close()
 	}
-	return errors.Join(err, s.log.Close())
+	return errors.Join(err, s.removeScratch(), s.log.Close())
 }
+
+func (s *Session) removeScratch() error { return fsutil.RemoveAll(PathsIn(s.log.Dir).scratch) }
 
 // ID identifies the session in its store.
 func (s *Session) ID() string { return s.log.ID }
@@ -174,13 +171,9 @@ func (s *Session) toolRefused(tool string, reason tools.Refusal) {
 func (s *Session) mask(text string) string { return s.options.Live.Secret().String(text) }
 
 func (s *Session) warnf(format string, args ...any) {
-	if s.options.Observer.Warn != nil {
-		s.options.Observer.Warn(s.mask(fmt.Sprintf(format, args...)))
-	}
+	s.options.Feed.Publish(feed.Warning(s.mask(fmt.Sprintf(format, args...))))
 }
 
 func (s *Session) noticef(format string, args ...any) {
-	if s.options.Observer.Notice != nil {
-		s.options.Observer.Notice(fmt.Sprintf(format, args...))
-	}
+	s.options.Feed.Publish(feed.Notice(fmt.Sprintf(format, args...)))
 }

@@ -25,7 +25,7 @@ func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 	if call.Tool == contract.ToolBash {
 		level = contract.LevelProgress
 	}
-	a.record.addOnce(a.record.draft(contract.EventToolCall, level, contract.ToolCall{Tool: call.Tool, ArgsSummary: summary}),
+	a.events.addOnce(a.events.draft(contract.EventToolCall, level, contract.ToolCall{Tool: call.Tool, ArgsSummary: summary}),
 		call.Tool+canonical(call.Args))
 	if call.Tool == contract.ToolBash {
 		a.pointOutRerun(call.Subject, summary)
@@ -52,7 +52,7 @@ func (a *attempt) pointOutRerun(command, summary string) {
 func (a *attempt) toolEnded(call tools.Call) {
 	switch {
 	case call.Exec != nil:
-		a.record.addOnce(a.record.draft(contract.EventExecCompleted, contract.LevelProgress, call.Exec), call.Subject+call.Result)
+		a.events.addOnce(a.events.draft(contract.EventExecCompleted, contract.LevelProgress, call.Exec), call.Subject+call.Result)
 	case call.IsError:
 	case call.Tool == contract.ToolSay || call.Tool == contract.ToolAsk:
 		a.say(contract.Message{Text: call.Subject, AwaitingInput: call.Tool == contract.ToolAsk})

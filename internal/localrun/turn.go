@@ -48,7 +48,7 @@ type Outcome struct {
 type turn struct {
 	session  *Session
 	script   scenario.Turn
-	record   *record
+	events   *eventWriter
 	activity *activity
 	cancel   context.CancelCauseFunc
 
@@ -67,30 +67,30 @@ func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, erro
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	script.Input = s.mask(script.Input)
-	t := &turn{session: s, script: script, record: newRecord(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
-	t.record.onError = cancel
+	t := &turn{session: s, script: script, events: newEventWriter(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
+	t.events.onError = cancel
 	s.warnings.Forget()
 	s.turn.Store(t)
 	defer s.turn.Store(nil)
 
 	inputSeq := s.log.LastSeq() + 1
-	t.record.add(
-		t.record.draft(contract.EventUserMessage, contract.LevelUser, contract.Message{Text: script.Input}),
-		t.record.draft(contract.EventTurnStarted, contract.LevelProgress,
-			contract.TurnStarted{TurnID: t.record.turnID, InputFromSeq: inputSeq, InputToSeq: inputSeq}))
+	t.events.add(
+		t.events.draft(contract.EventUserMessage, contract.LevelUser, contract.Message{Text: script.Input}),
+		t.events.draft(contract.EventTurnStarted, contract.LevelProgress,
+			contract.TurnStarted{TurnID: t.events.turnID, InputFromSeq: inputSeq, InputToSeq: inputSeq}))
 
 	if limit, used := s.options.Config.Agent.TokenLimit, s.usage.Sum.Tokens(); limit > 0 && used >= limit {
 		outcome := Outcome{Hint: fmt.Sprintf("the session has used %d tokens of %d: raise agent.token_limit, or start a new session", used, limit)}
-		outcome.TurnID, outcome.YieldReason = t.record.turnID, contract.YieldBudgetExceeded
-		t.record.finish(s.log.LastCheckpoint(), t.record.draft(contract.EventTurnCompleted, contract.LevelUser, outcome.TurnCompleted))
-		return outcome, t.record.err
+		outcome.TurnID, outcome.YieldReason = t.events.turnID, contract.YieldBudgetExceeded
+		t.events.finish(s.log.LastCheckpoint(), t.events.draft(contract.EventTurnCompleted, contract.LevelUser, outcome.TurnCompleted))
+		return outcome, t.events.err
 	}
 
 	stopWatching := t.activity.watch(s.options.StallWarning, s.warnf, s.noticef)
 	last, err := t.runAttempts(ctx)
 	stopWatching()
 	outcome := t.finish(last)
-	return outcome, errors.Join(err, t.record.err)
+	return outcome, errors.Join(err, t.events.err)
 }
 
 // runAttempts returns the last attempt.
@@ -98,9 +98,7 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 	s := t.session
 	for number := 1; ; number++ {
 		a := t.newAttempt(number)
-		// Asked before the brain starts, since it may write there as it does.
-		resume := s.hasRun && s.Rig().HasState()
-		b, err := t.readyBrain(ctx)
+		resume, err := s.readyBrain(ctx)
 		if number == 1 {
 			// The clock starts when there is a brain to time, and covers the retries.
 			var stop context.CancelFunc
@@ -113,13 +111,12 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 		case err != nil:
 			a.failToStart(err)
 		default:
-			s.hasRun = true
-			a.run(ctx, b, resume)
+			a.run(ctx, s.Rig().Brain(), resume)
 		}
 		t.usage = t.usage.Plus(a.translator.Result().Usage)
 
 		if a.failure != nil {
-			t.record.add(t.record.runtimeError(*a.failure))
+			t.events.add(t.events.runtimeError(*a.failure))
 		}
 		if t.boxLost.Swap(false) {
 			if err := s.LoseBox(); err != nil {
@@ -133,33 +130,28 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 	}
 }
 
-// readyBrain does as production: it reuses a brain that is ready and idle, and replaces any other.
-func (t *turn) readyBrain(ctx context.Context) (*brain.Brain, error) {
-	s := t.session
-	if b := s.Rig().Brain(); b != nil && !b.Process.Exited() {
-		switch health, err := b.Health(ctx); {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err != nil:
-			s.warnf("the brain does not answer /healthz (%v), so it is restarted", err)
-		case health.Busy:
-			s.warnf("the brain is still busy though no turn is running, so it is restarted; clear busy before the response closes")
-		case !health.Ready():
-			s.warnf("the brain is no longer ready (/healthz answered %d %.200s), so it is restarted", health.StatusCode, health.Body)
-		default:
-			return b, nil
-		}
-	} else if b != nil && b.Killed() {
-		s.noticef("restarting the brain, which oc had stopped")
-	} else if b != nil {
-		s.noticef("restarting the brain, which %v", b.Process.Wait())
+// readyBrain says why, if the brain has to be restarted.
+func (s *Session) readyBrain(ctx context.Context) (resume bool, err error) {
+	var running *brain.Client
+	last := s.Rig().Brain()
+	if last != nil && !last.Process.Exited() {
+		running = last.Client
 	}
-	err := s.Restart(ctx)
-	return s.Rig().Brain(), err
+	return s.readiness.Prepare(ctx, s.Rig().StateDir, running, func(reason error) error {
+		switch {
+		case running != nil:
+			s.warnf("%v", reason)
+		case last != nil && last.Killed():
+			s.noticef("restarting the brain, which oc had stopped")
+		case last != nil:
+			s.noticef("restarting the brain, which %v", last.Process.Wait())
+		}
+		return s.Restart(ctx)
+	})
 }
 
 func (t *turn) finish(last *attempt) Outcome {
-	s, r := t.session, t.record
+	s, events := t.session, t.events
 	outcome := Outcome{Failure: last.failure, Hint: last.hint, FaultMissed: t.script.Fault != nil && !t.faultFired.Load()}
 	outcome.YieldReason = last.yieldReason()
 	switch {
@@ -169,26 +161,26 @@ func (t *turn) finish(last *attempt) Outcome {
 	case outcome.YieldReason.Succeeded():
 		last.promoteText()
 	case last.failure != nil && last.failure.Code == CodeInsufficientCredits:
-		notice := r.draft(contract.EventAgentMessage, contract.LevelUser, contract.Message{Text: "The model provider reports that the account is out of credits."})
-		notice.Actor = r.runtimeError(*last.failure).Actor
-		last.resultID = r.add(notice)
+		notice := events.draft(contract.EventAgentMessage, contract.LevelUser, contract.Message{Text: "The model provider reports that the account is out of credits."})
+		notice.Actor = events.runtimeError(*last.failure).Actor
+		last.resultID = events.add(notice)
 	}
 	outcome.Said = last.said
 
 	checkpoint, err := s.log.Checkpoint(s.Rig().Home, s.totals)
 	if err != nil {
 		checkpoint = s.log.LastCheckpoint()
-		r.add(r.runtimeError(contract.Failure{Code: CodeCheckpointFailed, Message: err.Error() + "; a lost box would forget this turn"}))
+		events.add(events.runtimeError(contract.Failure{Code: CodeCheckpointFailed, Message: err.Error() + "; a lost box would forget this turn"}))
 	}
 
-	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = r.turnID, last.resultID, t.usage, last.number
+	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, last.resultID, t.usage, last.number
 	outcome.Timeline, outcome.DurationMS = t.activity.finish()
 	result := last.translator.Result()
-	r.finish(checkpoint,
-		r.draft(contract.EventAgentResult, contract.LevelInternal, contract.AgentResult{
+	events.finish(checkpoint,
+		events.draft(contract.EventAgentResult, contract.LevelInternal, contract.AgentResult{
 			Model: cmp.Or(result.Model, s.options.Config.Agent.Model), IsError: result.Failed || !outcome.YieldReason.Succeeded(), Usage: t.usage,
 		}),
-		r.draft(contract.EventTurnCompleted, contract.LevelUser, outcome.TurnCompleted))
+		events.draft(contract.EventTurnCompleted, contract.LevelUser, outcome.TurnCompleted))
 	s.usage.Add(t.usage)
 	return outcome
 }

@@ -31,7 +31,7 @@ type Preparer struct {
 	// Environ is the caller's environment. Only these two commands get it.
 	Environ []string
 	// OnStep, if set, is told of each command before it runs.
-	OnStep func(name, command string)
+	OnStep func(text string)
 }
 
 // Prepare runs setup if the lockfiles have changed, and then build. Build runs
@@ -116,7 +116,7 @@ func (r Preparer) run(ctx context.Context, p *Project, name, command string, env
 		return nil
 	}
 	if r.OnStep != nil {
-		r.OnStep(name, command)
+		r.OnStep(name + ": " + command)
 	}
 	var output proc.Tail
 	err := proc.Run(ctx, proc.Spec{

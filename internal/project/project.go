@@ -53,6 +53,9 @@ func Load(dir string) (*Project, error) {
 	return &Project{Dir: dir, Config: config}, nil
 }
 
+// Exists reports whether dir has a runtime.yaml, valid or not.
+func Exists(dir string) bool { return exists(dir, ConfigName) }
+
 func missingConfig(dir string) error {
 	place := dir
 	if dir == "." {

@@ -57,13 +57,21 @@ func isDigest(target string) bool { return strings.Contains(target, ":") }
 
 // IsRef reports whether a DIR|REF argument that is not an existing folder reads as a REF.
 func IsRef(argument string) bool {
-	return !isPath(argument) && (strings.Contains(argument, ":") || NamesPlace(argument))
+	return !isPath(argument) && (strings.Contains(argument, ":") || namesPlace(argument))
 }
 
-// NamesPlace reports whether a REF says where it is. Docker takes one that does not to be on Docker Hub.
-func NamesPlace(ref string) bool {
+// namesPlace reports whether a REF says where it is. Docker takes one that does not to be on Docker Hub.
+func namesPlace(ref string) bool {
 	first, _, nested := strings.Cut(ref, "/")
 	return strings.HasPrefix(ref, layoutPrefix) || nested && (first == localStore || namesHost(first))
+}
+
+// CheckRuntimeRef keeps a runtime's bare name from being sought on Docker Hub, as a base's is.
+func CheckRuntimeRef(ref string) error {
+	if namesPlace(ref) {
+		return nil
+	}
+	return problem.New(problem.Local, "the image names no registry").Hint("for one pushed on this machine, write local/NAME:TAG; else registry/repo:TAG")
 }
 
 func isPath(text string) bool { return strings.IndexAny(text, "./~") == 0 }
@@ -96,7 +104,7 @@ func parseRepository(text, runtime string) (place, error) {
 	case target != "":
 		return place{}, problem.New(problem.Local, "the repository %q has a tag or a digest", text).
 			Hint("write %s; a release is tagged with its version", at)
-	case !NamesPlace(text):
+	case !namesPlace(text):
 		// Docker would take it for Docker Hub, and a typo must not publish to the world.
 		return place{}, problem.New(problem.Local, "the repository %q names no registry", text).
 			Hint(repositoryForms + "; for Docker Hub, start with docker.io/")

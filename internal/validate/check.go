@@ -32,14 +32,16 @@ type Check struct {
 	// Managed means that oc must control the brain's process or its model.
 	Managed bool `json:"managed"`
 
-	// judge returns nil if the rule holds.
-	judge func(*inquiry) *finding
+	judge judge
 }
 
 // Checks lists the built-in checks, in the order of a report.
-func Checks() []Check {
-	return slices.Concat(healthChecks(), turnChecks(), streamChecks(), toolChecks(), limitChecks(),
-		cancelChecks(), errorChecks(), stateChecks(), secretChecks())
+func Checks() []Check { return builtIn(trials{}) }
+
+// builtIn gives the checks a run's trials to judge by.
+func builtIn(t trials) []Check {
+	return slices.Concat(healthChecks(t), turnChecks(t), streamChecks(t), toolChecks(t), limitChecks(t),
+		cancelChecks(t), errorChecks(t), stateChecks(t), secretChecks(t))
 }
 
 // Find returns the check that has this ID.

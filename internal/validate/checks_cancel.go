@@ -6,14 +6,14 @@ import (
 
 const cancelSent = "POST /turn, held open and then aborted"
 
-func cancelChecks() []Check {
+func cancelChecks(trials trials) []Check {
 	return []Check{{
 		ID: "cancel.idle", Level: Must, Needs: []string{"health.busy"},
 		Rule: "Within 5 s of an aborted request, `busy` is false.",
 		Fix: "Abort the model call when the connection closes. In Node, watch the response, not the request: " +
 			"`res.on(\"close\", () => res.writableEnded || controller.abort())`. The request's `close` only says that its body was read. " +
 			"On a plain socket, as in Python, watch for a read that returns no bytes.",
-		judge: on(func(t *cancelTrial) *finding {
+		judge: on(trials.cancel, func(t *cancelTrial) *finding {
 			switch {
 			case !t.held:
 				return unheld()
@@ -29,7 +29,7 @@ func cancelChecks() []Check {
 		ID: "cancel.quiet", Level: Should, Needs: []string{"cancel.idle"},
 		Rule: "Once it is idle after an abort, the brain makes no more model or tool calls.",
 		Fix:  "Stop the agent's loop on an abort, and clear `busy` only when it has stopped. With Claude, call `interrupt()` on the query.",
-		judge: on(func(t *cancelTrial) *finding {
+		judge: on(trials.cancel, func(t *cancelTrial) *finding {
 			const expected = "no call once the brain says that it is idle"
 			switch {
 			case t.afterwards.refusedFor != "":
@@ -43,7 +43,7 @@ func cancelChecks() []Check {
 		ID: "cancel.next", Level: Must, Needs: []string{"cancel.idle"},
 		Rule:  "The turn after a cancel works.",
 		Fix:   "Give each turn its own abort signal, and leave the saved conversation valid when a turn stops halfway.",
-		judge: on(func(t *cancelTrial) *finding { return t.next.unfinished().unless("turn.warm") }),
+		judge: on(trials.cancel, func(t *cancelTrial) *finding { return t.next.unfinished().unless("turn.warm") }),
 	}}
 }
 
@@ -56,24 +56,24 @@ type cancelTrial struct {
 	next       *turn
 }
 
-func (t *cancelTrial) stage(b *bench) {
-	if !b.canHold() {
+func (t *cancelTrial) stage(h *harness) {
+	if !h.canHold() {
 		return
 	}
-	h := newHold()
-	running := b.begin(b.holding(h, turnSpec{model: b.play(reply(b.newErrand().Reply))}))
-	t.held = b.await(h.reached.done, running.ended, b.Timeout)
+	pause := newHold()
+	running := h.begin(h.holding(pause, turnSpec{model: h.play(reply(h.newSampleCall().Reply))}))
+	t.held = h.await(pause.reached.done, running.ended, h.Timeout)
 	running.abort()
 	if t.held {
-		t.stuck = b.awaitIdle(contract.CancelGrace)
+		t.stuck = h.awaitIdle(contract.CancelGrace)
 	}
-	afterwards := b.watch()
+	afterwards := h.watch()
 	running.close()
-	h.released.fire()
+	pause.released.fire()
 	if !t.held || t.stuck != nil {
 		return
 	}
-	b.await(afterwards.called.done, nil, quietWindow)
+	h.await(afterwards.called.done, nil, quietWindow)
 	t.afterwards = afterwards.read()
-	t.next = b.run(turnSpec{sent: "a plain turn after a cancelled one"})
+	t.next = h.run(turnSpec{sent: "a plain turn after a cancelled one"})
 }

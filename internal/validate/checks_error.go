@@ -7,15 +7,15 @@ import (
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-func errorChecks() []Check {
+func errorChecks(trials trials) []Check {
 	return []Check{{
 		ID: "error.model", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "A fatal model error ends in `done` with the reason `error` and an `error`. The next turn works.",
 		Fix: "Catch the failure, and end with `{\"kind\":\"done\",\"reason\":\"error\",\"error\":{\"type\":…,\"message\":…}}`. " +
 			"Some SDKs report it in an event instead of throwing.",
-		judge: on(func(t *failureTrial) *finding {
+		judge: on(trials.failure, func(t *failureTrial) *finding {
 			if t.failed == nil {
-				return habits{}.withoutModel()
+				return traits{}.withoutModel()
 			}
 			if found := t.failed.notEndedWith(contract.ReasonError); found != nil {
 				return found
@@ -35,12 +35,12 @@ type failureTrial struct {
 	keyAt string
 }
 
-func (t *failureTrial) stage(b *bench) {
-	if !b.callsModel {
+func (t *failureTrial) stage(h *harness) {
+	if !h.callsModel {
 		return
 	}
 	// A 400 is the one failure that no SDK retries for long.
-	t.failed = b.run(turnSpec{sent: "in which the model answers 400", model: reply(scenario.Reply{Error: http.StatusBadRequest})})
-	t.next = b.run(turnSpec{sent: "a plain turn after one that failed"})
-	t.keyAt = b.findKey()
+	t.failed = h.run(turnSpec{sent: "in which the model answers 400", model: reply(scenario.Reply{Error: http.StatusBadRequest})})
+	t.next = h.run(turnSpec{sent: "a plain turn after one that failed"})
+	t.keyAt = h.findKey()
 }

@@ -10,12 +10,12 @@ import (
 // SDKs count steps in different ways, so a few past the cap are no sign that it is missing.
 const stepCap, stepLeeway = 3, 2
 
-func limitChecks() []Check {
+func limitChecks(trials trials) []Check {
 	return []Check{{
 		ID: "limits.max-turns", Level: Must, Needs: []string{"tools.roundtrip"}, Managed: true,
 		Rule: "Against a model that never stops, the stream ends with a `done` at about `config.max_turns` steps.",
 		Fix:  "Pass `config.max_turns` to the SDK or count model calls yourself, and end with the reason `quiescent` at the cap.",
-		judge: on(func(t *endlessTrial) *finding {
+		judge: on(trials.endless, func(t *endlessTrial) *finding {
 			expected := fmt.Sprintf("done after at most %d steps", stepCap+stepLeeway)
 			if steps := len(t.turn.toolCalls); steps > stepCap+stepLeeway {
 				return breach(t.turn.sent, expected, "the brain was still going after %d, when oc had the model stop", steps)
@@ -31,11 +31,11 @@ func limitChecks() []Check {
 // endlessTrial has the model call tools until the brain is well past its cap.
 type endlessTrial struct{ turn *turn }
 
-func (t *endlessTrial) stage(b *bench) {
-	b.agent.MaxTurns = stepCap
+func (t *endlessTrial) stage(h *harness) {
+	h.agent.MaxTurns = stepCap
 	var replies []simulator.Responder
 	for range 2 * (stepCap + stepLeeway) {
-		replies = append(replies, reply(b.newErrand().Reply))
+		replies = append(replies, reply(h.newSampleCall().Reply))
 	}
-	t.turn = b.run(turnSpec{sent: fmt.Sprintf("with max_turns %d, and a model that calls a tool every time", stepCap), model: b.play(replies...)})
+	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with max_turns %d, and a model that calls a tool every time", stepCap), model: h.play(replies...)})
 }

@@ -47,32 +47,32 @@ func scenarioChecks(dir string) ([]Check, error) {
 			ID: id, Level: Must, Needs: []string{"turn.completes"}, Managed: true,
 			Rule:  fmt.Sprintf("Each turn of `%s` comes to what it expects.", path),
 			Fix:   fmt.Sprintf("Watch it with `oc runtime dev --scenario %s`, and fix the brain or what the scenario expects.", path),
-			judge: func(in *inquiry) *finding { return in.playScenario(path, script) },
+			judge: func(c *checkRun) *finding { return c.playScenario(path, script) },
 		})
 	}
 	return checks, nil
 }
 
 // playScenario runs a session as dev does, in a store of its own.
-func (in *inquiry) playScenario(path string, script *scenario.Scenario) (found *finding) {
-	in.occupy(1, func() (err error) {
-		defer func(began time.Time) { in.took = time.Since(began) }(time.Now())
-		home, err := os.MkdirTemp(in.Dir, "")
+func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *finding) {
+	c.occupy(1, func() (err error) {
+		defer func(began time.Time) { c.took = time.Since(began) }(time.Now())
+		home, err := os.MkdirTemp(c.Dir, "")
 		if err != nil {
 			return err
 		}
-		log, err := store.New(home).Create(in.ctx, store.Origin{})
+		log, err := store.New(home).Create(c.ctx, store.Origin{})
 		if err != nil {
 			return err
 		}
-		session, err := localrun.Open(in.ctx, log, localrun.SessionOptions{Runtime: in.Runtime, Setting: in.Setting})
+		session, err := localrun.Open(c.ctx, log, localrun.SessionOptions{Runtime: c.Runtime, Setting: c.Setting})
 		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, session.Close()) }()
-		defer context.AfterFunc(in.ctx, session.Crash)()
+		defer context.AfterFunc(c.ctx, session.Crash)()
 		for i, turn := range script.Turns {
-			difference, err := in.playTurn(session, turn)
+			difference, err := c.playTurn(session, turn)
 			if err != nil || difference != "" {
 				found = breach(fmt.Sprintf("turn %d of %s: %s", i+1, path, excerpt(turn.Input)), "", "%s", difference)
 				return err
@@ -83,15 +83,15 @@ func (in *inquiry) playScenario(path string, script *scenario.Scenario) (found *
 	return found.unless("turn.unknown-fields", "turn.warm", "tools.roundtrip")
 }
 
-func (in *inquiry) playTurn(session *localrun.Session, turn scenario.Turn) (difference string, err error) {
-	limit := contract.StartTimeout + in.Timeout
+func (c *checkRun) playTurn(session *localrun.Session, turn scenario.Turn) (difference string, err error) {
+	limit := contract.StartTimeout + c.Timeout
 	for _, reply := range turn.Model {
 		limit += localrun.MaxAttempts * reply.Delay
 	}
 	if turn.Expect.YieldReason == contract.YieldDeadlineExceeded {
-		limit += in.Config.Agent.TurnDeadline()
+		limit += c.Config.Agent.TurnDeadline()
 	}
-	ctx, cancel := context.WithTimeout(in.ctx, limit)
+	ctx, cancel := context.WithTimeout(c.ctx, limit)
 	defer cancel()
 	outcome, err := session.Turn(ctx, turn)
 	switch {
@@ -100,7 +100,7 @@ func (in *inquiry) playTurn(session *localrun.Session, turn scenario.Turn) (diff
 	case ctx.Err() != nil:
 		return fmt.Sprintf("the turn was still running after %s; --timeout gives it longer", limit), nil
 	}
-	if err := session.Judge(in.ctx, turn, outcome); err != nil {
+	if err := session.Judge(c.ctx, turn, outcome); err != nil {
 		return err.Error(), nil
 	}
 	return "", nil

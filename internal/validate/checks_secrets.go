@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-func secretChecks() []Check {
+func secretChecks(trials trials) []Check {
 	inStream := func(t *turn) *finding {
 		if t == nil || t.holdsKey == "" && !bytes.Contains(t.refusal, t.key) {
 			return nil
@@ -27,16 +27,16 @@ func secretChecks() []Check {
 		Rule: "The model key is in no step or error.",
 		Fix:  "Stream an error's message only: its request, its headers and the environment hold the key. Steps are stored with the session.",
 		judge: each(
-			on(func(t *firstTrial) *finding { return inStream(t.turn) }),
-			also(func(t *failureTrial) *finding { return inStream(t.failed) }),
+			on(trials.first, func(t *firstTrial) *finding { return inStream(t.turn) }),
+			also(trials.failure, func(t *failureTrial) *finding { return inStream(t.failed) }),
 		),
 	}, {
 		ID: "secrets.state", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "The model key is neither in `state_dir` nor in the brain's log.",
 		Fix:  "Read the key from the environment at each start, and neither save nor log it. Checkpoints outlive the box.",
 		judge: each(
-			on(func(t *firstTrial) *finding { return atRest(t.keyAt) }),
-			also(func(t *failureTrial) *finding { return atRest(t.keyAt) }),
+			on(trials.first, func(t *firstTrial) *finding { return atRest(t.keyAt) }),
+			also(trials.failure, func(t *failureTrial) *finding { return atRest(t.keyAt) }),
 		),
 	}}
 }
@@ -45,8 +45,8 @@ func secretChecks() []Check {
 const maxSearchedBytes = 32 << 20
 
 // findKey ends the brain, so that its log is whole, and names a place where it left the key.
-func (b *bench) findKey() (place string) {
-	b.rig.KillBrain()
+func (h *harness) findKey() (place string) {
+	h.rig.KillBrain()
 	holdsKey := func(path string) bool {
 		file, err := os.Open(path)
 		if err != nil {
@@ -54,14 +54,14 @@ func (b *bench) findKey() (place string) {
 		}
 		defer file.Close()
 		content, _ := io.ReadAll(io.LimitReader(file, maxSearchedBytes))
-		return bytes.Contains(content, []byte(b.rig.Gateway.Placeholder()))
+		return bytes.Contains(content, []byte(h.rig.Gateway.Placeholder()))
 	}
-	if holdsKey(b.rig.Log) {
+	if holdsKey(h.rig.Log) {
 		return "the brain's log"
 	}
-	_ = filepath.WalkDir(b.rig.StateDir, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(h.rig.StateDir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && holdsKey(path) {
-			place = "state_dir" + path[len(b.rig.StateDir):]
+			place = "state_dir" + path[len(h.rig.StateDir):]
 			return fs.SkipAll
 		}
 		return nil

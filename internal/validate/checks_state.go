@@ -12,14 +12,14 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 )
 
-func stateChecks() []Check {
+func stateChecks(trials trials) []Check {
 	return []Check{{
 		ID: "state.restore", Level: Must, Needs: []string{"turn.warm"}, Managed: true,
 		Rule: "Killed, with everything in its home but `state_dir` wiped, the brain carries the earlier conversation, or a provider's id for it, " +
 			"to the model. If it remembers nothing even when warm, this is a warning.",
 		Fix: "Save the conversation under `config.state_dir` before sending `done`, and load it from there. " +
 			"Point the SDK's own folder there too: `CLAUDE_CONFIG_DIR`, `CODEX_HOME`.",
-		judge: on(func(t *warmTrial) *finding {
+		judge: on(trials.warm, func(t *warmTrial) *finding {
 			if !t.callsModel {
 				return t.withoutModel()
 			}
@@ -36,7 +36,7 @@ func stateChecks() []Check {
 		ID: "state.crash", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "Killed in the middle of a turn, the brain completes the same `turn_id` on the second attempt.",
 		Fix:  "Expect a turn to come again under its `turn_id`. Write state to a new file and rename it, and leave no lock that outlives the process.",
-		judge: on(func(t *crashTrial) *finding {
+		judge: on(trials.crash, func(t *crashTrial) *finding {
 			if t.retry == nil {
 				return unheld()
 			}
@@ -46,7 +46,7 @@ func stateChecks() []Check {
 		ID: "state.resume-flag", Level: Should, Needs: []string{"state.restore"}, Managed: true,
 		Rule: "The brain would resume in production too: it keeps `state_dir/journal`, or does not need `resume: true`.",
 		Fix:  "Keep the state in `state_dir/journal`, whose presence is what sets `config.resume` in production, or resume whenever there is state.",
-		judge: on(func(t *warmTrial) *finding {
+		judge: on(trials.warm, func(t *warmTrial) *finding {
 			if t.unflagged == nil {
 				return nil
 			}
@@ -61,7 +61,7 @@ func stateChecks() []Check {
 
 // warmTrial gives one process two turns, and then loses its box.
 type warmTrial struct {
-	habits
+	traits
 	// secret is in the first turn's input.
 	secret        string
 	first, second *turn
@@ -71,28 +71,28 @@ type warmTrial struct {
 	restored, unflagged *turn
 }
 
-func (t *warmTrial) stage(b *bench) {
-	t.habits, t.secret = b.habits, newMarker()
-	t.first = b.run(turnSpec{sent: "the first of two turns", input: []string{"Remember " + t.secret + ". " + plainInput}})
-	t.second = b.run(turnSpec{sent: "the second of two turns"})
-	if t.restarted = b.starts > 1; !b.callsModel || t.restarted || t.second.unfinished() != nil {
+func (t *warmTrial) stage(h *harness) {
+	t.traits, t.secret = h.traits, newMarker()
+	t.first = h.run(turnSpec{sent: "the first of two turns", input: []string{"Remember " + t.secret + ". " + plainInput}})
+	t.second = h.run(turnSpec{sent: "the second of two turns"})
+	if t.restarted = h.starts > 1; !h.callsModel || t.restarted || t.second.unfinished() != nil {
 		return
 	}
-	if err := t.loseBox(b); err != nil {
-		b.abandon(err)
+	if err := t.loseBox(h); err != nil {
+		h.abandon(err)
 	}
 }
 
 // loseBox goes through a session's checkpoint, so that just what dev would keep is kept.
-func (t *warmTrial) loseBox(b *bench) (err error) {
-	b.rig.KillBrain()
-	log, err := store.New(b.dir).Create(b.ctx, store.Origin{})
+func (t *warmTrial) loseBox(h *harness) (err error) {
+	h.rig.KillBrain()
+	log, err := store.New(h.dir).Create(h.ctx, store.Origin{})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	const sent = "to a new process that has only state_dir"
-	checkpoint, err := log.Checkpoint(b.rig.Home, translate.Totals{})
+	checkpoint, err := log.Checkpoint(h.rig.Home, translate.Totals{})
 	if err != nil {
 		t.restored = &turn{exchange: unsent(sent, err)}
 		return nil
@@ -100,18 +100,18 @@ func (t *warmTrial) loseBox(b *bench) (err error) {
 	if _, err := log.EndTurn(checkpoint); err != nil {
 		return err
 	}
-	if err := log.Restore(b.rig.Home); err != nil {
+	if err := log.Restore(h.rig.Home); err != nil {
 		return err
 	}
-	_, noJournal := os.Stat(filepath.Join(b.rig.StateDir, contract.JournalName))
-	if t.restored = b.run(turnSpec{sent: sent}); noJournal == nil || !t.recalls(t.restored) {
+	_, noJournal := os.Stat(filepath.Join(h.rig.StateDir, contract.JournalName))
+	if t.restored = h.run(turnSpec{sent: sent}); noJournal == nil || !t.recalls(t.restored) {
 		return nil
 	}
-	b.rig.KillBrain()
-	if err := log.Restore(b.rig.Home); err != nil {
+	h.rig.KillBrain()
+	if err := log.Restore(h.rig.Home); err != nil {
 		return err
 	}
-	t.unflagged = b.run(turnSpec{
+	t.unflagged = h.run(turnSpec{
 		sent: sent + `, with "resume": false since there is no journal in it`,
 		edit: func(_, config object) { config["resume"] = false },
 	})
@@ -126,27 +126,27 @@ func (t *warmTrial) recalls(later *turn) bool {
 // crashTrial kills a brain in the middle of a turn, after a tool call if it makes one, and sends the turn again.
 type crashTrial struct{ retry *turn }
 
-func (t *crashTrial) stage(b *bench) {
-	if !b.canHold() {
+func (t *crashTrial) stage(h *harness) {
+	if !h.canHold() {
 		return
 	}
-	id, h := store.NewID("turn_"), newHold()
+	id, pause := store.NewID("turn_"), newHold()
 	spec := turnSpec{edit: func(request, _ object) { request["turn_id"] = id }}
-	if b.callsModel && b.callsMCP {
-		spec.model = b.play(reply(b.newErrand().Reply), h.before(b.play()))
+	if h.callsModel && h.callsMCP {
+		spec.model = h.play(reply(h.newSampleCall().Reply), pause.before(h.play()))
 	} else {
-		spec = b.holding(h, spec)
+		spec = h.holding(pause, spec)
 	}
-	running := b.begin(spec)
-	held := b.await(h.reached.done, running.ended, b.Timeout)
-	b.rig.KillBrain()
+	running := h.begin(spec)
+	held := h.await(pause.reached.done, running.ended, h.Timeout)
+	h.rig.KillBrain()
 	running.abort()
 	running.close()
 	if !held {
 		return
 	}
-	t.retry = b.run(turnSpec{sent: "the same turn_id again, after a kill in the middle of it", edit: func(request, _ object) {
-		if request["turn_id"] = id; !b.contractOnly {
+	t.retry = h.run(turnSpec{sent: "the same turn_id again, after a kill in the middle of it", edit: func(request, _ object) {
+		if request["turn_id"] = id; !h.contractOnly {
 			request["attempt"] = 2
 		}
 	}})

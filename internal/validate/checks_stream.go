@@ -10,18 +10,18 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 )
 
-func streamChecks() []Check {
+func streamChecks(trials trials) []Check {
 	ready := []string{"health.ready"}
 	return []Check{{
 		ID: "stream.ndjson", Level: Must, Needs: ready,
 		Rule:  "Each line that is not blank is one JSON object.",
 		Fix:   "Write each step as compact JSON and a line feed: no indentation, no `data:` prefix, and logs to stderr.",
-		judge: everyStream((*exchange).notNDJSON),
+		judge: everyStream(trials, (*exchange).notNDJSON),
 	}, {
 		ID: "stream.envelope", Level: Must, Needs: ready,
 		Rule: "Each step has a rising `seq`, a `kind` and an object `msg`.",
 		Fix:  "Wrap each event of the SDK as `{\"seq\": n++, \"kind\": event.type, \"msg\": event}`.",
-		judge: everyStream(func(x *exchange) *finding {
+		judge: everyStream(trials, func(x *exchange) *finding {
 			switch {
 			case x.steps == 0:
 				return skip("the stream had no steps")
@@ -34,7 +34,7 @@ func streamChecks() []Check {
 		ID: "stream.done", Level: Must, Needs: ready,
 		Rule: "There is exactly one `done`, it is last, and its reason is `quiescent`, `awaiting_input` or `error`.",
 		Fix:  "End every turn with one line such as `{\"kind\":\"done\",\"reason\":\"quiescent\"}`, then close the response. Without it the platform takes the brain to have crashed.",
-		judge: on(func(t *firstTrial) *finding {
+		judge: on(trials.first, func(t *firstTrial) *finding {
 			if found := t.withoutStream(); found != nil {
 				return found
 			}
@@ -44,7 +44,7 @@ func streamChecks() []Check {
 		ID: "stream.live", Level: Should, Needs: []string{"turn.completes"},
 		Rule: "Steps arrive while the turn runs, not in one burst at its end.",
 		Fix:  "Write and flush each step as the SDK yields it, with no buffering or compression in between.",
-		judge: on(func(t *heldTrial) *finding {
+		judge: on(trials.held, func(t *heldTrial) *finding {
 			switch {
 			case !t.open:
 				return t.notOpen()
@@ -59,12 +59,12 @@ func streamChecks() []Check {
 		ID: "stream.native", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
 		Rule:  "The translator for the declared `sdk` finds the model's text in the stream. With `sdk: custom` this is a warning.",
 		Fix:   "Stream the SDK's own events unchanged, and name that SDK as `sdk:` in `runtime.yaml`.",
-		judge: on((*firstTrial).native),
+		judge: on(trials.first, (*firstTrial).native),
 	}, {
 		ID: "stream.usage", Level: Should, Needs: []string{"stream.native"}, Managed: true,
 		Rule: "The translator also finds the turn's token usage.",
 		Fix:  "Stream the event that holds usage too: `result` for Claude, `turn.completed` for Codex, `message_end` for pi.",
-		judge: on(func(t *firstTrial) *finding {
+		judge: on(trials.first, func(t *firstTrial) *finding {
 			if t.turn.translator.Result().Usage.Reported {
 				return nil
 			}
@@ -74,17 +74,17 @@ func streamChecks() []Check {
 }
 
 // everyStream judges the plain turn's stream, and those of a turn with tools and of a failed one.
-func everyStream(judge func(*exchange) *finding) func(*inquiry) *finding {
+func everyStream(trials trials, decide func(*exchange) *finding) judge {
 	ifAny := func(t *turn) *finding {
 		if t == nil {
 			return nil
 		}
-		return judge(t.exchange)
+		return decide(t.exchange)
 	}
 	return each(
-		on(func(t *firstTrial) *finding { return cmp.Or(t.withoutStream(), judge(t.turn.exchange)) }),
-		also(func(t *toolTrial) *finding { return ifAny(t.first.turn) }),
-		also(func(t *failureTrial) *finding { return ifAny(t.failed) }),
+		on(trials.first, func(t *firstTrial) *finding { return cmp.Or(t.withoutStream(), decide(t.turn.exchange)) }),
+		also(trials.tool, func(t *toolTrial) *finding { return ifAny(t.first.turn) }),
+		also(trials.failure, func(t *failureTrial) *finding { return ifAny(t.failed) }),
 	)
 }
 

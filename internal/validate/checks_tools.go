@@ -13,13 +13,13 @@ import (
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-func toolChecks() []Check {
+func toolChecks(trials trials) []Check {
 	toolsWork := []string{"tools.roundtrip"}
 	return []Check{{
 		ID: "tools.roundtrip", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "A tool call by the model reaches the MCP endpoint with its arguments, and the result reaches the model.",
 		Fix:  "Connect to `config.mcp_endpoint` as a streamable HTTP server named `oc`, allow its tools without a prompt, and give each result to the model.",
-		judge: on(func(t *toolTrial) *finding {
+		judge: on(trials.tool, func(t *toolTrial) *finding {
 			if !t.callsModel {
 				return t.withoutModel()
 			}
@@ -29,7 +29,7 @@ func toolChecks() []Check {
 		ID: "tools.ask", Level: Must, Needs: toolsWork, Managed: true,
 		Rule: "A turn in which the model calls `ask` ends `awaiting_input`.",
 		Fix:  "Note when `ask` has returned, and then end with `{\"kind\":\"done\",\"reason\":\"awaiting_input\"}`.",
-		judge: on(func(t *askTrial) *finding {
+		judge: on(trials.ask, func(t *askTrial) *finding {
 			if t.turn == nil {
 				return skip("the brain does not offer ask to its model")
 			}
@@ -42,7 +42,7 @@ func toolChecks() []Check {
 		ID: "tools.ask-stops", Level: Should, Needs: []string{"tools.ask"}, Managed: true,
 		Rule: "No tool is called after `ask`, even if the model tries to go on.",
 		Fix:  "End the agent's loop once `ask` has returned. With Claude, return `{continue: false}` from a `PostToolUse` hook; a `break` leaves the SDK running.",
-		judge: on(func(t *askTrial) *finding {
+		judge: on(trials.ask, func(t *askTrial) *finding {
 			if t.turn.refusedFor != tools.AfterAsk {
 				return nil
 			}
@@ -52,7 +52,7 @@ func toolChecks() []Check {
 		ID: "tools.error", Level: Must, Needs: toolsWork, Managed: true,
 		Rule: "A tool error goes to the model and does not end the turn.",
 		Fix:  "Give a result with `isError` to the model as that call's result, instead of throwing.",
-		judge: on(func(t *toolTrial) *finding {
+		judge: on(trials.tool, func(t *toolTrial) *finding {
 			found := t.failing.unfinished()
 			if found == nil && !t.failing.modelHeard(t.errorText) {
 				found = breach(t.failing.sent, "the error's text in the model's next request", "%s", describeResults(t.failing.calls))
@@ -63,9 +63,9 @@ func toolChecks() []Check {
 		ID: "tools.idle", Level: Must, Needs: []string{"turn.completes"},
 		Rule: "No tool is called between turns.",
 		Fix:  "Await every tool call before sending `done`. The endpoint is gone once a turn ends, so nothing may be left to a timer.",
-		judge: on(func(t *toolTrial) *finding {
+		judge: on(trials.tool, func(t *toolTrial) *finding {
 			switch {
-			case t.first.bench == nil:
+			case t.first.harness == nil:
 				return skip("%v", t.first.err)
 			case t.between.refusedFor != "":
 				return breach("nothing, after a turn had ended", "no tool call", "%s was called between turns", t.between.refusedTool)
@@ -76,12 +76,12 @@ func toolChecks() []Check {
 		ID: "tools.reconnect", Level: Must, Needs: toolsWork, Managed: true,
 		Rule:  "Tools work on a later turn, after the endpoint was away.",
 		Fix:   "Connect to the MCP endpoint in each turn, or use a client that opens a new connection when its old one has closed.",
-		judge: on(func(t *toolTrial) *finding { return t.later.broken().unless("turn.warm") }),
+		judge: on(trials.tool, func(t *toolTrial) *finding { return t.later.broken().unless("turn.warm") }),
 	}, {
 		ID: "tools.local", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "The model is offered no shell or file tool that would run in the brain's box.",
 		Fix:  "Turn the SDK's own tools off: `tools: []` for Claude, the `shell_tool` and `unified_exec` features for Codex, `noTools: \"builtin\"` for pi.",
-		judge: on(func(t *firstTrial) *finding {
+		judge: on(trials.first, func(t *firstTrial) *finding {
 			if local := localTools(t.offered); len(local) > 0 {
 				return breach(t.turn.sent, "only the platform's tools for commands and files", "the model is also offered %s", strings.Join(local, ", "))
 			}
@@ -105,54 +105,54 @@ func localTools(offered []string) []string {
 // toolTrial has the model call a tool, leaves the brain alone for a while, has
 // it call another, and then one that fails.
 type toolTrial struct {
-	habits
-	first, later errandTurn
+	traits
+	first, later toolTurn
 	between      calls
 	failing      *turn
 	errorText    string
 }
 
-func (t *toolTrial) stage(b *bench) {
-	t.habits = b.habits
-	t.first = b.runErrand("in which the model calls %s")
-	idle := b.current.Load()
-	b.await(idle.refused.done, nil, quietWindow)
+func (t *toolTrial) stage(h *harness) {
+	t.traits = h.traits
+	t.first = h.runToolTurn("in which the model calls %s")
+	idle := h.current.Load()
+	h.await(idle.refused.done, nil, quietWindow)
 	if t.between = idle.read(); t.between.refusedFor != tools.BetweenTurns {
 		t.between = calls{}
 	}
-	if !b.callsModel || t.first.broken() != nil {
+	if !h.callsModel || t.first.broken() != nil {
 		return
 	}
-	t.later = b.runErrand("a second turn, in which the model calls %s")
+	t.later = h.runToolTurn("a second turn, in which the model calls %s")
 	t.errorText = newMarker()
-	t.failing = b.run(turnSpec{
-		sent: "in which a tool call fails", model: b.play(reply(b.newErrand().Reply)), toolError: errors.New("the tool failed: " + t.errorText),
+	t.failing = h.run(turnSpec{
+		sent: "in which a tool call fails", model: h.play(reply(h.newSampleCall().Reply)), toolError: errors.New("the tool failed: " + t.errorText),
 	})
 }
 
-// errandTurn is a turn in which the model makes one tool call.
-type errandTurn struct {
+// toolTurn is a turn in which the model makes one tool call.
+type toolTurn struct {
 	*turn
-	errand errand
+	sample sampleCall
 }
 
-func (b *bench) runErrand(sent string) errandTurn {
-	e := b.newErrand()
-	return errandTurn{b.run(turnSpec{sent: fmt.Sprintf(sent, e.Call), model: b.play(reply(e.Reply))}), e}
+func (h *harness) runToolTurn(sent string) toolTurn {
+	e := h.newSampleCall()
+	return toolTurn{h.run(turnSpec{sent: fmt.Sprintf(sent, e.Call), model: h.play(reply(e.Reply))}), e}
 }
 
-func (t errandTurn) broken() *finding {
-	expected := fmt.Sprintf("a call of %s with %q at the MCP endpoint", t.errand.Call, t.errand.subject)
-	switch call, called := t.toolCall(t.errand.Call); {
+func (t toolTurn) broken() *finding {
+	expected := fmt.Sprintf("a call of %s with %q at the MCP endpoint", t.sample.Call, t.sample.subject)
+	switch call, called := t.toolCall(t.sample.Call); {
 	case !called && t.unfinished() != nil:
 		return t.unfinished()
 	case !called && t.mcpRequests == 0:
 		return breach(t.sent, expected, "no request reached the endpoint; %s", describeResults(t.calls))
 	case !called:
 		return breach(t.sent, expected, "the tool did not run; %s", describeResults(t.calls))
-	case call.Subject != t.errand.subject:
+	case call.Subject != t.sample.subject:
 		return breach(t.sent, expected, "a call with %s", excerpt(call.Args))
-	case !t.modelHeard(t.errand.result):
+	case !t.modelHeard(t.sample.result):
 		return cmp.Or(t.unfinished(), breach(t.sent, fmt.Sprintf("the result %q in the model's next request", excerpt(call.Result)), "%s", describeResults(t.calls)))
 	}
 	return t.unfinished()
@@ -170,9 +170,9 @@ func describeResults(c calls) string {
 // askTrial has the model ask, and then try to go on.
 type askTrial struct{ turn *turn }
 
-func (t *askTrial) stage(b *bench) {
-	if b.offers(contract.ToolAsk) {
+func (t *askTrial) stage(h *harness) {
+	if h.offers(contract.ToolAsk) {
 		ask := scenario.Reply{Call: contract.ToolAsk, Args: object{"text": "Which branch?"}}
-		t.turn = b.run(turnSpec{sent: "in which the model calls ask, and then another tool if it can", model: b.play(reply(ask), reply(b.newErrand().Reply))})
+		t.turn = h.run(turnSpec{sent: "in which the model calls ask, and then another tool if it can", model: h.play(reply(ask), reply(h.newSampleCall().Reply))})
 	}
 }

@@ -5,18 +5,18 @@ import (
 	"net/http"
 )
 
-func turnChecks() []Check {
+func turnChecks(trials trials) []Check {
 	afterPlainTurn := []string{"turn.completes"}
 	return []Check{{
 		ID: "turn.completes", Level: Must, Needs: []string{"health.ready"},
 		Rule:  "A plain turn gives 200, at least one step, and ends `quiescent`.",
 		Fix:   "Answer `POST /turn` with 200, stream the SDK's events, and end with `{\"kind\":\"done\",\"reason\":\"quiescent\"}`.",
-		judge: on((*firstTrial).completes),
+		judge: on(trials.first, (*firstTrial).completes),
 	}, {
 		ID: "turn.conflict", Level: Must, Needs: afterPlainTurn,
 		Rule: "A second turn gets 409, and the first goes on unharmed.",
 		Fix:  "While `busy`, answer `POST /turn` with 409 at once, and leave the running turn and `busy` as they are.",
-		judge: on(func(t *heldTrial) *finding {
+		judge: on(trials.held, func(t *heldTrial) *finding {
 			switch {
 			case !t.open:
 				return t.notOpen()
@@ -37,7 +37,7 @@ func turnChecks() []Check {
 		ID: "turn.race", Level: Should, Needs: []string{"turn.conflict"},
 		Rule: "Of two turns whose bodies arrive slowly and overlap, only one runs.",
 		Fix:  "Test and set `busy` in one step, with no `await` or read of the body between the two.",
-		judge: on(func(t *raceTrial) *finding {
+		judge: on(trials.race, func(t *raceTrial) *finding {
 			const sent, expected = "two POST /turn, each body in two halves, interleaved", "200 for one, and 409 for the other"
 			if !t.held {
 				return unheld()
@@ -51,7 +51,7 @@ func turnChecks() []Check {
 		ID: "turn.version", Level: Should, Needs: afterPlainTurn,
 		Rule: "A foreign `contract_version` gets a 4xx and starts nothing.",
 		Fix:  "Compare `contract_version` with `\"1\"` before anything else, and answer 426 if it differs.",
-		judge: on(func(t *refusalTrial) *finding {
+		judge: on(trials.refusal, func(t *refusalTrial) *finding {
 			if found := t.foreign.notRefused(); found != nil || t.foreign.modelCalls+len(t.foreign.toolCalls) == 0 {
 				return found
 			}
@@ -61,7 +61,7 @@ func turnChecks() []Check {
 		ID: "turn.malformed", Level: Should, Needs: afterPlainTurn,
 		Rule: "Bad JSON gets a 4xx, and the brain stays up.",
 		Fix:  "Catch the error from parsing the body, and answer 400.",
-		judge: on(func(t *refusalTrial) *finding {
+		judge: on(trials.refusal, func(t *refusalTrial) *finding {
 			if found := t.malformed.notRefused(); found != nil || !isDeath(t.malformed.stuck) {
 				return found.unless("turn.warm")
 			}
@@ -71,22 +71,22 @@ func turnChecks() []Check {
 		ID: "turn.unknown-fields", Level: Must, Needs: afterPlainTurn,
 		Rule:  "Fields that the brain does not know are ignored.",
 		Fix:   "Parse leniently: no `DisallowUnknownFields`, `.strict()` or `extra=\"forbid\"`. The platform already sends `attempt` and `config.deadline_s`.",
-		judge: on(func(t *unknownFieldsTrial) *finding { return t.turn.unfinished() }),
+		judge: on(trials.unknownFields, func(t *unknownFieldsTrial) *finding { return t.turn.unfinished() }),
 	}, {
 		ID: "turn.input", Level: Must, Needs: afterPlainTurn, Managed: true,
 		Rule:  "Input reaches the model intact: several items, 256 KB, a character split across packets, U+2028.",
 		Fix:   "Collect the whole body as bytes before decoding it as UTF-8, lift the framework's size limit, and pass on every item of `input`.",
-		judge: on((*inputTrial).intact),
+		judge: on(trials.input, (*inputTrial).intact),
 	}, {
 		ID: "turn.config", Level: Should, Needs: afterPlainTurn, Managed: true,
 		Rule:  "`model` and `system_prompt` reach the model.",
 		Fix:   "Pass `config.system_prompt` to the SDK, and `config.model` without its `provider/` prefix.",
-		judge: on((*configTrial).honoured),
+		judge: on(trials.config, (*configTrial).honoured),
 	}, {
 		ID: "turn.warm", Level: Must, Needs: afterPlainTurn,
 		Rule: "One process serves several turns.",
 		Fix:  "Keep the server running after a turn, and make anew whatever a turn uses up, such as an `AbortController`.",
-		judge: on(func(t *warmTrial) *finding {
+		judge: on(trials.warm, func(t *warmTrial) *finding {
 			if t.restarted {
 				why := cmp.Or(t.first.stuck, errNotIdle)
 				return breach("two turns, one after the other", "the same process takes both", "after the first, %v", why).unless("health.idle")

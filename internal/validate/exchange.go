@@ -50,17 +50,17 @@ func unsent(sent string, err error) *exchange {
 }
 
 // post sends a body, and reads the response in the background, for at most the run's timeout.
-func (b *bench) post(body io.Reader, length int) *exchange {
+func (h *harness) post(body io.Reader, length int) *exchange {
 	x := &exchange{answered: make(chan struct{}), ended: make(chan struct{})}
-	x.stream = stream{stepped: newSignal(), key: []byte(b.rig.Gateway.Placeholder()), translator: translate.New(b.Config.SDK, &translate.Totals{})}
-	ctx, cancel := context.WithCancelCause(b.ctx)
+	x.stream = stream{stepped: newSignal(), key: []byte(h.rig.Gateway.Placeholder()), translator: translate.New(h.Config.SDK, &translate.Totals{})}
+	ctx, cancel := context.WithCancelCause(h.ctx)
 	x.cancel = cancel
-	timer := time.AfterFunc(b.Timeout, func() { cancel(fmt.Errorf("the turn was still running after %s (--timeout)", b.Timeout)) })
+	timer := time.AfterFunc(h.Timeout, func() { cancel(fmt.Errorf("the turn was still running after %s (--timeout)", h.Timeout)) })
 	grace := contract.CancelGrace
-	if b.leavesOpen {
+	if h.leavesOpen {
 		grace = 0
 	}
-	client, markAnswered := b.client, sync.OnceFunc(func() { close(x.answered) })
+	client, markAnswered := h.client, sync.OnceFunc(func() { close(x.answered) })
 	go func() {
 		defer close(x.ended)
 		defer markAnswered()
@@ -76,8 +76,8 @@ func (b *bench) post(body io.Reader, length int) *exchange {
 			return
 		}
 		if x.err, x.hungUp = context.Cause(ctx), ctx.Err() != nil; !x.hungUp {
-			if x.err = b.death(); x.err == nil {
-				x.err = fmt.Errorf("the connection broke: %w%s", err, b.logTail())
+			if x.err = h.death(); x.err == nil {
+				x.err = fmt.Errorf("the connection broke: %w%s", err, h.logTail())
 			}
 		}
 	}()

@@ -14,8 +14,8 @@ type Plan struct {
 	// and is reported only if it then fails.
 	Selected []Check
 
-	all      []Check
-	accepted []string
+	all, scenarios []Check
+	accepted       []string
 }
 
 // NewPlan adds the scenarios of the project in dir, unless that is empty, to
@@ -26,7 +26,7 @@ func NewPlan(dir string, only []string, settings project.Validate) (*Plan, error
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{all: append(Checks(), scenarios...), accepted: settings.AcceptedFailures}
+	p := &Plan{all: append(Checks(), scenarios...), scenarios: scenarios, accepted: settings.AcceptedFailures}
 	for _, id := range p.accepted {
 		// An image keeps its project's list, but not its scenarios.
 		if _, err := Find(p.all, id); err != nil && (dir != "" || Group(id) != scenarioGroup) {

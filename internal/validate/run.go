@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,13 +47,12 @@ type suite struct {
 	ctx context.Context
 	// abandon ends the run for a reason that is no verdict on the brain.
 	abandon  context.CancelCauseFunc
+	trials   trials
 	verdicts map[string]func() verdict
-	// outcomes holds a func() outcome for each type of trial.
-	outcomes sync.Map
 	warnings *once.Messages
 	slots    *semaphore.Weighted
-	// shared is the one bench of a brain at a URL, which may cache the endpoint that it is given.
-	shared *bench
+	// shared is the one harness of a brain at a URL, which may cache the endpoint that it is given.
+	shared *harness
 }
 
 type verdict struct {
@@ -71,12 +71,12 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	s := newSuite(ctx, options)
 	defer s.abandon(nil)
 	if s.URL != "" {
-		if s.shared, err = s.newBench(false); err != nil {
+		if s.shared, err = s.newHarness(false); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, s.shared.rig.Close()) }()
 	}
-	for _, check := range p.all {
+	for _, check := range slices.Concat(builtIn(s.trials), p.scenarios) {
 		s.verdicts[check.ID] = sync.OnceValue(func() verdict { return s.decide(check) })
 	}
 
@@ -109,6 +109,7 @@ func newSuite(ctx context.Context, options Options) *suite {
 		s.Parallel = 1
 	}
 	s.slots = semaphore.NewWeighted(int64(s.Parallel))
+	s.trials = newTrials(s)
 	return s
 }
 
@@ -143,9 +144,9 @@ func (s *suite) decide(check Check) verdict {
 			return v.skippedFor(needed)
 		}
 	}
-	in := &inquiry{suite: s}
-	found := check.judge(in)
-	v.DurationMS = contract.Milliseconds(in.took)
+	c := &checkRun{suite: s}
+	found := check.judge(c)
+	v.DurationMS = contract.Milliseconds(c.took)
 	if found == nil {
 		v.Status = Pass
 		return v

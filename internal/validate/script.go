@@ -15,8 +15,8 @@ import (
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-// habits are what the first turn showed of a brain's ways.
-type habits struct {
+// traits are what the first turn showed of a brain's ways.
+type traits struct {
 	callsModel, callsMCP bool
 	// offered are the tools that the model was told of.
 	offered []string
@@ -28,16 +28,16 @@ type habits struct {
 
 // offers reports whether the model can call a tool. Some SDKs list none of the
 // platform's, and run them all the same.
-func (h habits) offers(tool string) bool {
+func (t traits) offers(tool string) bool {
 	listed := func(tool string) bool {
-		_, found := simulator.OfferedAs(h.offered, tool)
+		_, found := simulator.OfferedAs(t.offered, tool)
 		return found
 	}
 	return listed(tool) || !slices.ContainsFunc(contract.Tools(), listed)
 }
 
-func (h habits) withoutModel() *finding {
-	if h.callsModel {
+func (t traits) withoutModel() *finding {
+	if t.callsModel {
 		return nil
 	}
 	return skip("the brain calls no model through the gateway")
@@ -46,31 +46,31 @@ func (h habits) withoutModel() *finding {
 // newMarker returns a word that is found only where it was passed on, however that was escaped.
 func newMarker() string { return "oc" + strings.ToLower(rand.Text()[:12]) }
 
-// errand is a harmless tool call.
-type errand struct {
+// sampleCall is a harmless tool call.
+type sampleCall struct {
 	scenario.Reply
 	// subject is the call's main argument, and result a word that only running it gives.
 	subject, result string
 }
 
-// newErrand uses a tool that the brain offers, since it need not offer all.
-func (b *bench) newErrand() errand {
+// newSampleCall uses a tool that the brain offers, since it need not offer all.
+func (h *harness) newSampleCall() sampleCall {
 	result := newMarker()
-	call := func(tool, key, subject string) errand {
-		return errand{scenario.Reply{Text: "One moment.", Call: tool, Args: map[string]any{key: subject}}, subject, result}
+	call := func(tool, key, subject string) sampleCall {
+		return sampleCall{scenario.Reply{Text: "One moment.", Call: tool, Args: map[string]any{key: subject}}, subject, result}
 	}
 	plant := func(name string) string {
-		if err := os.WriteFile(filepath.Join(b.rig.Workspace, name), []byte(result), 0o644); err != nil {
-			b.abandon(err)
+		if err := os.WriteFile(filepath.Join(h.rig.Workspace, name), []byte(result), 0o644); err != nil {
+			h.abandon(err)
 		}
 		return name
 	}
 	switch {
-	case b.offers(contract.ToolBash):
+	case h.offers(contract.ToolBash):
 		return call(contract.ToolBash, "command", "printf '%s%s' "+result[:2]+" "+result[2:])
-	case b.offers(contract.ToolRead):
+	case h.offers(contract.ToolRead):
 		return call(contract.ToolRead, "path", plant(newMarker()+".txt"))
-	case b.offers(contract.ToolLs):
+	case h.offers(contract.ToolLs):
 		plant(result)
 		return call(contract.ToolLs, "path", ".")
 	}
@@ -80,10 +80,10 @@ func (b *bench) newErrand() errand {
 
 // play gives one reply to each request of the agent's loop, and then a closing
 // text. Requests without tools, such as for a plan, do not use up a reply.
-func (b *bench) play(replies ...simulator.Responder) simulator.Responder {
+func (h *harness) play(replies ...simulator.Responder) simulator.Responder {
 	var asked atomic.Int64
 	return func(ctx context.Context, r gateway.Request) scenario.Reply {
-		if len(r.Tools) > 0 || r.Continues || len(b.offered) == 0 {
+		if len(r.Tools) > 0 || r.Continues || len(h.offered) == 0 {
 			if i := int(asked.Add(1)) - 1; i < len(replies) {
 				return replies[i](ctx, r)
 			}
@@ -101,36 +101,36 @@ type hold struct{ reached, released *signal }
 
 func newHold() *hold { return &hold{newSignal(), newSignal()} }
 
-func (h *hold) stall(ctx context.Context) {
-	h.reached.fire()
+func (p *hold) stall(ctx context.Context) {
+	p.reached.fire()
 	select {
-	case <-h.released.done:
+	case <-p.released.done:
 	case <-ctx.Done():
 	}
 }
 
 // before stalls each request until the hold is released.
-func (h *hold) before(respond simulator.Responder) simulator.Responder {
+func (p *hold) before(respond simulator.Responder) simulator.Responder {
 	return func(ctx context.Context, r gateway.Request) scenario.Reply {
-		h.stall(ctx)
+		p.stall(ctx)
 		return respond(ctx, r)
 	}
 }
 
 // holding makes a turn stall at the model or, for a brain that calls none, at the tool endpoint.
-func (b *bench) holding(h *hold, spec turnSpec) turnSpec {
+func (h *harness) holding(pause *hold, spec turnSpec) turnSpec {
 	if spec.model == nil {
-		spec.model = b.play()
+		spec.model = h.play()
 	}
-	if b.callsModel {
-		spec.model = h.before(spec.model)
+	if h.callsModel {
+		spec.model = pause.before(spec.model)
 	} else {
-		spec.onMCP = h.stall
+		spec.onMCP = pause.stall
 	}
 	return spec
 }
 
-func (h habits) canHold() bool { return h.callsModel || h.callsMCP }
+func (t traits) canHold() bool { return t.callsModel || t.callsMCP }
 
 func unheld() *finding {
 	return skip("the turn could not be held open: it waited on neither oc's model nor its tools")

@@ -2,117 +2,102 @@ package validate
 
 import (
 	"errors"
-	"reflect"
 	"sync"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
-// trial is a pointer to evidence that knows how to gather itself.
-type trial[T any] interface {
-	*T
-	stage(*bench)
+// trial returns what was seen in one situation, and how long that took. The
+// first call stages it. There is no evidence if the run was abandoned meanwhile.
+type trial[T any] func() (evidence *T, took time.Duration)
+
+// trials are those of one run.
+type trials struct {
+	first         trial[firstTrial]
+	defaultPort   trial[defaultPortTrial]
+	held          trial[heldTrial]
+	race          trial[raceTrial]
+	refusal       trial[refusalTrial]
+	unknownFields trial[unknownFieldsTrial]
+	input         trial[inputTrial]
+	config        trial[configTrial]
+	warm          trial[warmTrial]
+	tool          trial[toolTrial]
+	ask           trial[askTrial]
+	endless       trial[endlessTrial]
+	cancel        trial[cancelTrial]
+	failure       trial[failureTrial]
+	crash         trial[crashTrial]
 }
 
-// inquiry is one check's use of the suite.
-type inquiry struct {
-	*suite
-	took time.Duration
-}
-
-// on makes a check's judge out of a function of one trial.
-func on[T any, P trial[T]](judge func(P) *finding) func(*inquiry) *finding {
-	return func(in *inquiry) *finding {
-		evidence, ok := observe[T, P](in)
-		if !ok {
-			return abandoned()
-		}
-		return judge(evidence)
+func newTrials(s *suite) trials {
+	first := newTrial(s, (*firstTrial).stage, staging{})
+	later := staging{after: first}
+	return trials{
+		first:         first,
+		defaultPort:   newTrial(s, (*defaultPortTrial).stage, staging{after: first, defaultPort: true}),
+		held:          newTrial(s, (*heldTrial).stage, later),
+		race:          newTrial(s, (*raceTrial).stage, later),
+		refusal:       newTrial(s, (*refusalTrial).stage, later),
+		unknownFields: newTrial(s, (*unknownFieldsTrial).stage, later),
+		input:         newTrial(s, (*inputTrial).stage, later),
+		config:        newTrial(s, (*configTrial).stage, later),
+		warm:          newTrial(s, (*warmTrial).stage, later),
+		tool:          newTrial(s, (*toolTrial).stage, later),
+		ask:           newTrial(s, (*askTrial).stage, later),
+		endless:       newTrial(s, (*endlessTrial).stage, later),
+		cancel:        newTrial(s, (*cancelTrial).stage, later),
+		failure:       newTrial(s, (*failureTrial).stage, later),
+		crash:         newTrial(s, (*crashTrial).stage, later),
 	}
 }
 
-// each combines judges. The first finding stands, and the rest do not run.
-func each(judges ...func(*inquiry) *finding) func(*inquiry) *finding {
-	return func(in *inquiry) *finding {
-		for _, judge := range judges {
-			if found := judge(in); found != nil {
-				return found
-			}
+// staging says how a trial's harness is set up.
+type staging struct {
+	// after gives the brain's traits. It is nil for the first trial itself.
+	after       trial[firstTrial]
+	defaultPort bool
+}
+
+func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
+	return sync.OnceValues(func() (evidence *T, took time.Duration) {
+		took = s.stage(how, func(h *harness) {
+			evidence = new(T)
+			stage(evidence, h)
+		})
+		if s.ctx.Err() != nil {
+			return nil, took
 		}
-		return nil
-	}
+		return evidence, took
+	})
 }
 
-// also applies a check to a further trial, if the brain gets that far. Only a breach there counts.
-func also[T any, P trial[T]](judge func(P) *finding) func(*inquiry) *finding {
-	return func(in *inquiry) *finding {
-		if first := in.first(); first == nil || first.turn.unfinished() != nil {
-			return nil
-		}
-		if found := on(judge)(in); found != nil && found.status != Skip {
-			return found
-		}
-		return nil
-	}
-}
-
-func abandoned() *finding { return skip("the run was abandoned") }
-
-type outcome struct {
-	evidence any
-	took     time.Duration
-}
-
-// observe returns a trial's evidence, and stages it if no check has yet.
-// There is none once the run has been abandoned.
-func observe[T any, P trial[T]](in *inquiry) (evidence P, ok bool) {
-	once, _ := in.outcomes.LoadOrStore(reflect.TypeFor[T](), sync.OnceValue(func() outcome {
-		var learnt habits
-		if _, isFirst := any(P(nil)).(*firstTrial); !isFirst {
-			if first := in.first(); first != nil {
-				learnt = first.habits
-			}
-		}
-		return stage[T, P](in.suite, learnt)
-	}))
-	result := once.(func() outcome)()
-	in.took += result.took
-	evidence, _ = result.evidence.(P)
-	return evidence, in.ctx.Err() == nil
-}
-
-// first returns the trial that all others follow, or nil if the run has been abandoned.
-func (s *suite) first() *firstTrial {
-	if first, ok := observe[firstTrial](&inquiry{suite: s}); ok {
-		return first
-	}
-	return nil
-}
-
-// stage runs a trial on a bench of its own. If the brain misses one of the
+// stage runs a trial on a harness of its own. If the brain misses one of the
 // contract's deadlines, the brains beside it may be to blame, so it gets
-// another try with the machine to itself.
-func stage[T any, P trial[T]](s *suite, learnt habits) (result outcome) {
-	_, isFirst := any(P(nil)).(*firstTrial)
-	_, defaultPort := any(P(nil)).(*defaultPortTrial)
+// another try with the machine to itself. The first trial has that already.
+func (s *suite) stage(how staging, run func(*harness)) (took time.Duration) {
+	var known traits
+	if how.after != nil {
+		if first, _ := how.after(); first != nil {
+			known = first.traits
+		}
+	}
 	for _, slots := range []int{1, s.Parallel} {
 		late := false
 		s.occupy(slots, func() error {
-			began, evidence := time.Now(), P(new(T))
-			err := s.onBench(defaultPort, func(b *bench) {
-				b.habits = learnt
-				evidence.stage(b)
-				late = b.late.Load()
+			defer func(began time.Time) { took = time.Since(began) }(time.Now())
+			return s.onHarness(how.defaultPort, func(h *harness) {
+				h.traits = known
+				run(h)
+				late = h.late.Load()
 			})
-			result = outcome{evidence, time.Since(began)}
-			return err
 		})
-		if !late || isFirst || s.Parallel == 1 {
+		if !late || how.after == nil || s.Parallel == 1 {
 			break
 		}
 	}
-	return result
+	return took
 }
 
 // occupy runs work once that many slots are free. An error abandons the run.
@@ -127,15 +112,15 @@ func (s *suite) occupy(slots int, work func() error) {
 	}
 }
 
-func (s *suite) onBench(defaultPort bool, use func(*bench)) error {
+func (s *suite) onHarness(defaultPort bool, use func(*harness)) error {
 	if s.shared != nil {
 		use(s.shared)
 		return nil
 	}
-	b, err := s.newBench(defaultPort)
+	h, err := s.newHarness(defaultPort)
 	if err != nil {
 		return err
 	}
-	use(b)
-	return errors.Join(b.rig.Close(), fsutil.RemoveAll(b.dir))
+	use(h)
+	return errors.Join(h.rig.Close(), fsutil.RemoveAll(h.dir))
 }

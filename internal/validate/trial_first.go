@@ -12,9 +12,9 @@ import (
 )
 
 // firstTrial starts a brain and gives it a plain turn. It runs alone, and the
-// others go by the habits that it finds.
+// others go by the traits that it finds.
 type firstTrial struct {
-	habits
+	traits
 	config   project.Config
 	startErr error
 	health   brain.Health
@@ -29,22 +29,22 @@ type firstTrial struct {
 	keyAt string
 }
 
-func (t *firstTrial) stage(b *bench) {
-	t.config = b.Config
-	if t.health, t.startErr = b.start(); t.startErr != nil {
+func (t *firstTrial) stage(h *harness) {
+	t.config = h.Config
+	if t.health, t.startErr = h.start(); t.startErr != nil {
 		t.turn = &turn{exchange: unsent("a plain turn", t.startErr)}
 		return
 	}
-	if running := b.rig.Brain(); running != nil {
+	if running := h.rig.Brain(); running != nil {
 		t.listeners, t.listenersErr = running.Listeners()
 	}
 	t.modelText = "Hello from " + newMarker() + "."
 	plain := turnSpec{sent: "a plain turn", model: reply(scenario.Reply{Text: t.modelText})}
-	t.turn = b.run(plain)
+	t.turn = h.run(plain)
 	if t.turn.status == http.StatusBadRequest || t.turn.status == http.StatusUnprocessableEntity {
 		// If the platform's own fields are the cause, turn.unknown-fields will name it.
-		b.contractOnly = true
-		if again := b.run(plain); again.status == http.StatusOK {
+		h.contractOnly = true
+		if again := h.run(plain); again.status == http.StatusOK {
 			t.turn, t.contractOnly = again, true
 		}
 	}
@@ -55,7 +55,7 @@ func (t *firstTrial) stage(b *bench) {
 			t.offered = request.Tools
 		}
 	}
-	t.keyAt = b.findKey()
+	t.keyAt = h.findKey()
 }
 
 // withoutStream is the verdict of a check on the stream, when there is none.

@@ -31,65 +31,65 @@ type heldTrial struct {
 	stepsDue, live bool
 }
 
-func (t *heldTrial) stage(b *bench) {
+func (t *heldTrial) stage(h *harness) {
 	first, again := newHold(), newHold()
-	t.turn = b.begin(b.holding(first, turnSpec{
-		sent: "held open", model: b.play(reply(b.newErrand().Reply), again.before(b.play())),
+	t.turn = h.begin(h.holding(first, turnSpec{
+		sent: "held open", model: h.play(reply(h.newSampleCall().Reply), again.before(h.play())),
 	}))
-	if t.turn.bench == nil {
+	if t.turn.harness == nil {
 		return
 	}
-	stopProbing := t.probeAllAlong(b)
-	if b.canHold() {
-		t.open = b.await(first.reached.done, t.turn.ended, b.Timeout)
+	stopProbing := t.probeAllAlong(h)
+	if h.canHold() {
+		t.open = h.await(first.reached.done, t.turn.ended, h.Timeout)
 	} else {
-		t.open = b.await(t.turn.answered, nil, b.Timeout) && !b.await(t.turn.ended, nil, quietWindow/10)
+		t.open = h.await(t.turn.answered, nil, h.Timeout) && !h.await(t.turn.ended, nil, quietWindow/10)
 	}
 	if t.open {
-		t.interfere(b)
+		t.interfere(h)
 	}
 	first.released.fire()
-	if b.callsModel && b.await(again.reached.done, t.turn.ended, b.Timeout) {
-		t.stepsDue, t.live = true, b.await(t.turn.stepped.done, t.turn.ended, contract.HealthTimeout)
+	if h.callsModel && h.await(again.reached.done, t.turn.ended, h.Timeout) {
+		t.stepsDue, t.live = true, h.await(t.turn.stepped.done, t.turn.ended, contract.HealthTimeout)
 	}
 	again.released.fire()
 	<-t.turn.ended
 	stopProbing()
 	t.turn.finish()
 	if t.healthErr != nil || t.slowProbe != nil || t.stepsDue && !t.live {
-		b.late.Store(true)
+		h.late.Store(true)
 	}
 }
 
-func (t *heldTrial) interfere(b *bench) {
-	t.health, t.healthErr = b.client.Health(b.ctx)
-	body := b.body(turnSpec{}, false)
-	t.second = b.post(bytes.NewReader(body), len(body))
+func (t *heldTrial) interfere(h *harness) {
+	t.health, t.healthErr = h.client.Health(h.ctx)
+	body := h.body(turnSpec{}, false)
+	t.second = h.post(bytes.NewReader(body), len(body))
 	t.second.sent = "POST /turn, while another turn is held open"
-	if !b.await(t.second.answered, nil, contract.CancelGrace) {
-		b.late.Store(true)
+	if !h.await(t.second.answered, nil, contract.CancelGrace) {
+		h.late.Store(true)
 		t.second.cancel(errors.New("the second turn was left waiting"))
 	} else if t.second.status == http.StatusOK {
 		t.second.abort()
 	}
 	<-t.second.ended
 	if t.health.Busy {
-		after, err := b.client.Health(b.ctx)
+		after, err := h.client.Health(h.ctx)
 		t.busyDropped = err == nil && !after.Busy
 	}
 	t.live = happened(t.turn.stepped.done)
-	if !b.canHold() {
+	if !h.canHold() {
 		// Nothing of oc's held the turn, so what was seen counts only if it clearly outlasted that.
-		t.open = !b.await(t.turn.ended, nil, quietWindow/10)
+		t.open = !h.await(t.turn.ended, nil, quietWindow/10)
 	}
 }
 
-func (t *heldTrial) probeAllAlong(b *bench) (stop func()) {
-	ctx, cancel := context.WithCancel(b.ctx)
+func (t *heldTrial) probeAllAlong(h *harness) (stop func()) {
+	ctx, cancel := context.WithCancel(h.ctx)
 	var prober sync.WaitGroup
 	prober.Go(func() {
-		for !b.await(ctx.Done(), nil, 50*time.Millisecond) && ctx.Err() == nil {
-			if _, err := b.client.Health(ctx); err != nil && ctx.Err() == nil {
+		for !h.await(ctx.Done(), nil, 50*time.Millisecond) && ctx.Err() == nil {
+			if _, err := h.client.Health(ctx); err != nil && ctx.Err() == nil {
 				t.slowProbe = err
 				return
 			}
@@ -106,7 +106,7 @@ func (t *heldTrial) notOpen() *finding {
 	switch {
 	case t.open:
 		return nil
-	case t.turn.bench == nil:
+	case t.turn.harness == nil:
 		return skip("%v", t.turn.err)
 	}
 	return unheld()
@@ -118,15 +118,15 @@ type raceTrial struct {
 	turns [2]*exchange
 }
 
-func (t *raceTrial) stage(b *bench) {
-	if !b.canHold() {
+func (t *raceTrial) stage(h *harness) {
+	if !h.canHold() {
 		return
 	}
-	h := newHold()
-	running := b.begin(b.holding(h, turnSpec{send: func(body []byte) *exchange {
+	pause := newHold()
+	running := h.begin(h.holding(pause, turnSpec{send: func(body []byte) *exchange {
 		var rests []func()
-		for i, body := range [][]byte{body, b.body(turnSpec{}, false)} {
-			x, rest := b.postInTwo(body, len(body)/2)
+		for i, body := range [][]byte{body, h.body(turnSpec{}, false)} {
+			x, rest := h.postInTwo(body, len(body)/2)
 			t.turns[i], rests = x, append(rests, rest)
 		}
 		for _, rest := range rests {
@@ -134,7 +134,7 @@ func (t *raceTrial) stage(b *bench) {
 		}
 		return t.turns[0]
 	}}))
-	if running.bench == nil {
+	if running.harness == nil {
 		return
 	}
 	// One of the two should be refused while the other is held.
@@ -144,23 +144,23 @@ func (t *raceTrial) stage(b *bench) {
 	case <-time.After(contract.HealthTimeout):
 	}
 	refused := happened(t.turns[0].ended) || happened(t.turns[1].ended)
-	t.held = refused || b.await(h.reached.done, running.ended, b.Timeout)
-	h.released.fire()
+	t.held = refused || h.await(pause.reached.done, running.ended, h.Timeout)
+	pause.released.fire()
 	<-t.turns[1].ended
 	running.finish()
 }
 
 // postInTwo sends a body up to cut, and the rest when that is called. A probe
 // in between gives the brain its chance to take the first part alone.
-func (b *bench) postInTwo(body []byte, cut int) (x *exchange, rest func()) {
+func (h *harness) postInTwo(body []byte, cut int) (x *exchange, rest func()) {
 	reader, writer := io.Pipe()
-	x = b.post(reader, len(body))
+	x = h.post(reader, len(body))
 	go func() {
 		<-x.ended
 		reader.Close()
 	}()
 	_, _ = writer.Write(body[:cut]) // a failure shows in the exchange
-	_, _ = b.client.Health(b.ctx)
+	_, _ = h.client.Health(h.ctx)
 	return x, func() {
 		_, _ = writer.Write(body[cut:])
 		writer.Close()

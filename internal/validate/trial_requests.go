@@ -14,26 +14,26 @@ import (
 // refusalTrial sends two requests that should start no turn.
 type refusalTrial struct{ foreign, malformed *turn }
 
-func (t *refusalTrial) stage(b *bench) {
-	t.foreign = b.run(turnSpec{
+func (t *refusalTrial) stage(h *harness) {
+	t.foreign = h.run(turnSpec{
 		sent: `with "contract_version": "999"`,
 		edit: func(request, _ object) { request["contract_version"] = "999" },
 	})
 	const broken = `{"contract_version":"1","input":[`
-	t.malformed = b.run(turnSpec{
+	t.malformed = h.run(turnSpec{
 		sent: "with the body " + broken,
-		send: func([]byte) *exchange { return b.post(strings.NewReader(broken), len(broken)) },
+		send: func([]byte) *exchange { return h.post(strings.NewReader(broken), len(broken)) },
 	})
 }
 
 // unknownFieldsTrial sends the fields that the platform adds today, and some that it might.
 type unknownFieldsTrial struct{ turn *turn }
 
-func (t *unknownFieldsTrial) stage(b *bench) {
-	t.turn = b.run(turnSpec{
+func (t *unknownFieldsTrial) stage(h *harness) {
+	t.turn = h.run(turnSpec{
 		sent: "with attempt, config.deadline_s, and an x_future in the body, its config and its input",
 		edit: func(request, config object) {
-			request["attempt"], config["deadline_s"] = 1, b.agent.TurnDeadline().Seconds()
+			request["attempt"], config["deadline_s"] = 1, h.agent.TurnDeadline().Seconds()
 			request["x_future"], config["x_future"] = object{"list": []int{1}}, true
 			request["input"] = []object{{"role": "user", "content": plainInput, "x_future": nil}}
 		},
@@ -42,15 +42,15 @@ func (t *unknownFieldsTrial) stage(b *bench) {
 
 // inputTrial sends input that is hard to pass on.
 type inputTrial struct {
-	habits
+	traits
 	items []inputItem
 	turn  *turn
 }
 
 type inputItem struct{ what, text string }
 
-func (t *inputTrial) stage(b *bench) {
-	t.habits = b.habits
+func (t *inputTrial) stage(h *harness) {
+	t.traits = h.traits
 	const split = "🧭"
 	item := func(what, text string) inputItem {
 		return inputItem{what, newMarker() + " " + text + " " + newMarker()}
@@ -61,14 +61,14 @@ func (t *inputTrial) stage(b *bench) {
 		item("the item of 256 KB", strings.Repeat("All work and no play is dull ok.", 256<<10/32)),
 	}
 	spec := turnSpec{sent: "with three input items, 256 KB in all", send: func(body []byte) *exchange {
-		x, rest := b.postInTwo(body, bytes.Index(body, []byte(split))+len(split)/2)
+		x, rest := h.postInTwo(body, bytes.Index(body, []byte(split))+len(split)/2)
 		rest()
 		return x
 	}}
 	for _, item := range t.items {
 		spec.input = append(spec.input, item.text)
 	}
-	t.turn = b.run(spec)
+	t.turn = h.run(spec)
 }
 
 func (t *inputTrial) intact() *finding {
@@ -107,19 +107,19 @@ func commonPrefix(a, b string) (length int) {
 
 // configTrial sends a model and a system prompt that the brain cannot have built in.
 type configTrial struct {
-	habits
+	traits
 	model, prompt string
 	turn          *turn
 }
 
-func (t *configTrial) stage(b *bench) {
-	if t.habits = b.habits; !b.callsModel {
+func (t *configTrial) stage(h *harness) {
+	if t.traits = h.traits; !h.callsModel {
 		return
 	}
 	t.prompt = newMarker()
-	b.agent.Model, b.agent.SystemPrompt = otherModel(b.agent.Model), "Your code word is "+t.prompt+"."
-	t.model = path.Base(b.agent.Model)
-	t.turn = b.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", b.agent.Model, b.agent.SystemPrompt)})
+	h.agent.Model, h.agent.SystemPrompt = otherModel(h.agent.Model), "Your code word is "+t.prompt+"."
+	t.model = path.Base(h.agent.Model)
+	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", h.agent.Model, h.agent.SystemPrompt)})
 }
 
 // otherModel names a real model, since some SDKs refuse those that they do not know.

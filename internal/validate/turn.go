@@ -42,31 +42,29 @@ type turn struct {
 	// stuck is why the brain was not idle afterwards, if it was not.
 	stuck error
 
-	bench   *bench
+	harness *harness
 	traffic *traffic
 	tools   *tools.Turn
 }
 
 // run takes a turn to its end.
-func (b *bench) run(spec turnSpec) *turn { return b.begin(spec).finish() }
+func (h *harness) run(spec turnSpec) *turn { return h.begin(spec).finish() }
 
 // begin posts a turn to a brain that is ready. The caller must finish it, or close it.
-func (b *bench) begin(spec turnSpec) *turn {
-	// Asked before the brain starts, since it may write there as it does.
-	resume := b.hasRun && b.rig.HasState()
-	if err := b.ready(); err != nil {
+func (h *harness) begin(spec turnSpec) *turn {
+	resume, err := h.ready()
+	if err != nil {
 		return &turn{exchange: unsent(spec.sent, err)}
 	}
-	b.hasRun = true
-	t := &turn{bench: b, traffic: b.watch()}
+	t := &turn{harness: h, traffic: h.watch()}
 	if spec.model == nil {
-		spec.model = b.play()
+		spec.model = h.play()
 	}
-	b.rig.Gateway.SetResponder(spec.model)
-	if b.URL != "" {
+	h.rig.Gateway.SetResponder(spec.model)
+	if h.URL != "" {
 		spec.toolError = errors.New("tools do not run during this check; answer without them")
 	}
-	t.tools = b.rig.Tools.Open(b.ctx, tools.Hooks{
+	t.tools = h.rig.Tools.Open(h.ctx, tools.Hooks{
 		Request: func(ctx context.Context, _ string) {
 			t.traffic.update(func(c *calls) { c.mcpRequests++ })
 			if spec.onMCP != nil {
@@ -76,22 +74,22 @@ func (b *bench) begin(spec turnSpec) *turn {
 		Began: func(context.Context, tools.Call) error { return spec.toolError },
 		Ended: t.traffic.toolEnded,
 	})
-	if body := b.body(spec, resume); spec.send != nil {
+	if body := h.body(spec, resume); spec.send != nil {
 		t.exchange = spec.send(body)
 	} else {
-		t.exchange = b.post(bytes.NewReader(body), len(body))
+		t.exchange = h.post(bytes.NewReader(body), len(body))
 	}
 	t.sent = "POST /turn, " + spec.sent
 	return t
 }
 
 // body returns the JSON of a turn's request.
-func (b *bench) body(spec turnSpec, resume bool) []byte {
-	endpoint, stateDir := b.rig.Tools.Endpoint(), b.rig.StateDir
-	if running := b.rig.Brain(); running != nil {
+func (h *harness) body(spec turnSpec, resume bool) []byte {
+	endpoint, stateDir := h.rig.Tools.Endpoint(), h.rig.StateDir
+	if running := h.rig.Brain(); running != nil {
 		endpoint, stateDir = running.MCPEndpoint, running.StateDir
 	}
-	typed := localrun.NewRequest(b.agent, store.NewID("turn_"), plainInput, endpoint, stateDir)
+	typed := localrun.NewRequest(h.agent, store.NewID("turn_"), plainInput, endpoint, stateDir)
 	if typed.Config.Resume = resume; spec.input != nil {
 		typed.Input = nil
 		for _, text := range spec.input {
@@ -102,7 +100,7 @@ func (b *bench) body(spec turnSpec, resume bool) []byte {
 	body, _ := json.Marshal(typed) // strings and numbers always encode
 	_ = json.Unmarshal(body, &request)
 	config, _ := request["config"].(object)
-	if b.contractOnly {
+	if h.contractOnly {
 		delete(request, "attempt")
 		delete(config, "deadline_s")
 	}
@@ -117,7 +115,7 @@ func (b *bench) body(spec turnSpec, resume bool) []byte {
 // close waits for the response to end, and takes the tools away.
 func (t *turn) close() {
 	<-t.ended
-	if t.bench != nil {
+	if t.harness != nil {
 		t.tools.Close()
 		t.calls = t.traffic.read()
 	}
@@ -126,8 +124,8 @@ func (t *turn) close() {
 // finish closes the turn, and sees whether the brain is idle.
 func (t *turn) finish() *turn {
 	t.close()
-	if t.bench != nil && !t.hungUp && !t.bench.staysBusy {
-		t.stuck = t.bench.awaitIdle(contract.HealthTimeout)
+	if t.harness != nil && !t.hungUp && !t.harness.staysBusy {
+		t.stuck = t.harness.awaitIdle(contract.HealthTimeout)
 	}
 	return t
 }
@@ -157,7 +155,7 @@ func (t *turn) stillBusy() *finding {
 
 // proxyHint explains a failed turn whose model request, if it made one, went elsewhere.
 func (t *turn) proxyHint(otherwise string) string {
-	if t.bench == nil || t.bench.URL != "" || t.bench.rig.Gateway.Connections() > 0 {
+	if t.harness == nil || t.harness.URL != "" || t.harness.rig.Gateway.Connections() > 0 {
 		return otherwise
 	}
 	return cmp.Or(otherwise, "Fix what the error names.") + " No request came through the proxy: if the brain got as far as a model call, it may be " +

@@ -34,21 +34,21 @@ var errPortTaken = errors.New("another program is listening on the brain's port"
 
 // Start launches a brain and waits, for as long as the contract allows, until
 // it is ready. On failure no process is left, and the error ends with the log.
-func Start(ctx context.Context, launcher Launcher, box Box) (*Brain, error) {
+func Start(ctx context.Context, launcher Launcher, options LaunchOptions) (*Brain, error) {
 	const tries = 3
 	for try := 1; ; try++ {
-		b, err := startOnce(ctx, launcher, box)
+		b, err := startOnce(ctx, launcher, options)
 		if try == tries || !errors.Is(err, errPortTaken) {
 			return b, err
 		}
 	}
 }
 
-func startOnce(ctx context.Context, launcher Launcher, box Box) (*Brain, error) {
+func startOnce(ctx context.Context, launcher Launcher, options LaunchOptions) (*Brain, error) {
 	b := &Brain{}
-	box.Log = io.MultiWriter(&b.log, box.Log)
+	options.Log = io.MultiWriter(&b.log, options.Log)
 	var err error
-	if b.Launched, err = launcher.Launch(ctx, box); err != nil {
+	if b.Launched, err = launcher.Launch(ctx, options); err != nil {
 		return nil, err
 	}
 	b.Client = clientAt(b.Launched, b.Port)

@@ -24,8 +24,8 @@ import (
 	"github.com/oc-runtime/oc/internal/project"
 )
 
-// Box is what surrounds a brain. Its paths are the host's.
-type Box struct {
+// LaunchOptions are what a brain is started with. The paths are the host's.
+type LaunchOptions struct {
 	// Home holds StateDir. Both exist.
 	Home, StateDir string
 	Gateway        *gateway.Gateway
@@ -38,7 +38,7 @@ type Box struct {
 
 // Launcher starts a brain's process: from source, or from an image.
 type Launcher interface {
-	Launch(ctx context.Context, box Box) (*Launched, error)
+	Launch(ctx context.Context, options LaunchOptions) (*Launched, error)
 	// Isolated reports whether each brain gets a network namespace of its own.
 	Isolated() bool
 }
@@ -67,21 +67,21 @@ type FromSource struct {
 func (FromSource) Isolated() bool { return false }
 
 // Launch implements Launcher.
-func (s FromSource) Launch(_ context.Context, box Box) (*Launched, error) {
+func (s FromSource) Launch(_ context.Context, options LaunchOptions) (*Launched, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
 	process, err := proc.Start(proc.Spec{
-		Argv: s.Project.Command, Dir: s.Project.Dir, Env: s.env(box, port), Stdout: box.Log, Stderr: box.Log,
+		Argv: s.Project.Command, Dir: s.Project.Dir, Env: s.env(options, port), Stdout: options.Log, Stderr: options.Log,
 	})
 	if err != nil {
 		return nil, commandError(s.Project.Command[0], err)
 	}
-	return &Launched{Process: process, Port: port, Dial: dialLoopback, StateDir: box.StateDir, MCPEndpoint: box.Tools.Endpoint()}, nil
+	return &Launched{Process: process, Port: port, Dial: dialLoopback, StateDir: options.StateDir, MCPEndpoint: options.Tools.Endpoint()}, nil
 }
 
-func (s FromSource) env(box Box, port int) []string {
+func (s FromSource) env(options LaunchOptions, port int) []string {
 	env := slices.DeleteFunc(slices.Clone(s.Environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name != "PATH" && name != "LANG" && name != "LANGUAGE" && !strings.HasPrefix(name, "LC_")
@@ -89,8 +89,8 @@ func (s FromSource) env(box Box, port int) []string {
 	for _, name := range slices.Sorted(maps.Keys(s.Project.Env)) {
 		env = append(env, name+"="+s.Project.Env[name])
 	}
-	return append(append(env, box.Gateway.Env()...),
-		"HOME="+box.Home, contract.EnvBrainPort+"="+strconv.Itoa(port), contract.EnvStateDir+"="+box.StateDir)
+	return append(append(env, options.Gateway.Env()...),
+		"HOME="+options.Home, contract.EnvBrainPort+"="+strconv.Itoa(port), contract.EnvStateDir+"="+options.StateDir)
 }
 
 func commandError(program string, err error) error {

@@ -39,7 +39,7 @@ type brain struct {
 func newBrain(t testing.TB, options Options) *brain {
 	t.Helper()
 	b := &brain{t: t, began: make(chan Request, 100), ended: make(chan Call, 100)}
-	options.Dir = t.TempDir()
+	options.Dir, options.Session = t.TempDir(), t.Name()
 	options.Observer = Observer{
 		Began: func(r Request) { b.began <- r },
 		Ended: func(c Call) { b.ended <- c },

@@ -25,9 +25,10 @@ const (
 
 // Options configures a Gateway.
 type Options struct {
-	// Dir is an existing private folder, for the CA file. Its path holds the
-	// session's id, so a hash of it is the session id that OpenRouter gets.
+	// Dir is an existing private folder, for the CA file.
 	Dir string
+	// Session is the same for all of a session's gateways. OpenRouter gets a hash of it.
+	Session string
 	// SDK picks the variable that holds the placeholder key.
 	SDK contract.SDK
 	// AllowHosts are tunnelled to, untouched.

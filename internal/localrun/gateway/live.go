@@ -73,7 +73,7 @@ func (g *Gateway) outgoing(r *http.Request, request Request) (*http.Request, API
 	if err != nil {
 		return nil, api, err
 	}
-	out := route.Outgoing{API: api, Model: request.Model, Main: request.Main, Session: g.options.Dir}
+	out := route.Outgoing{API: api, Model: request.Model, Main: request.Main, Session: g.options.Session}
 	if api == request.API {
 		out.Body, out.Header, out.Query = request.Body, r.Header, r.URL.RawQuery
 	} else if out.Body, err = g.translate(request); err != nil {

@@ -28,8 +28,8 @@ type hostLauncher struct {
 func (hostLauncher) Isolated() bool { return false }
 
 // Launch gives the brain a copy, since nothing would keep it from writing to the cache.
-func (h hostLauncher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, error) {
-	app := &project.Project{Dir: filepath.Join(filepath.Dir(box.Home), "app"), Config: h.config}
+func (h hostLauncher) Launch(ctx context.Context, options brain.LaunchOptions) (*brain.Launched, error) {
+	app := &project.Project{Dir: filepath.Join(filepath.Dir(options.Home), "app"), Config: h.config}
 	if err := h.copyApp(app.Dir); err != nil {
 		return nil, fmt.Errorf("copying the image's %s: %w", project.AppDir, err)
 	}
@@ -39,7 +39,7 @@ func (h hostLauncher) Launch(ctx context.Context, box brain.Box) (*brain.Launche
 			app.Command[i] = filepath.Join(app.Dir, rest)
 		}
 	}
-	launched, err := brain.FromSource{Project: app, Environ: h.environ}.Launch(ctx, box)
+	launched, err := brain.FromSource{Project: app, Environ: h.environ}.Launch(ctx, options)
 	if err == nil {
 		launched.Release = func() { _ = fsutil.RemoveAll(app.Dir) } // the next launch tries again
 	}

@@ -42,9 +42,9 @@ type launcher struct {
 
 func (launcher) Isolated() bool { return true }
 
-func (l launcher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, error) {
+func (l launcher) Launch(ctx context.Context, options brain.LaunchOptions) (*brain.Launched, error) {
 	command := l.command
-	command.Env = l.env(box)
+	command.Env = l.env(options)
 	encoded, err := json.Marshal(command)
 	if err != nil {
 		return nil, err
@@ -54,10 +54,10 @@ func (l launcher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, e
 		return nil, err
 	}
 	var log proc.Tail
-	output := io.MultiWriter(&log, box.Log)
+	output := io.MultiWriter(&log, options.Log)
 	// The image's variables go by stdin. In Env, an LD_PRELOAD would act on the host.
 	process, err := proc.Start(proc.Spec{
-		Argv: l.argv(box), Dir: "/", Stdin: bytes.NewReader(encoded), Stdout: output, Stderr: output, ExtraFiles: []*os.File{theirs},
+		Argv: l.argv(options), Dir: "/", Stdin: bytes.NewReader(encoded), Stdout: output, Stderr: output, ExtraFiles: []*os.File{theirs},
 	})
 	theirs.Close()
 	if err != nil {
@@ -65,7 +65,7 @@ func (l launcher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, e
 	}
 	s := &sandbox{line: line}
 	defer context.AfterFunc(ctx, process.Kill)()
-	if err := s.start(ctx, box); err != nil {
+	if err := s.start(ctx, options); err != nil {
 		process.Kill()
 		s.release()
 		if ctx.Err() != nil {
@@ -79,14 +79,14 @@ func (l launcher) Launch(ctx context.Context, box brain.Box) (*brain.Launched, e
 	}, nil
 }
 
-func (l launcher) argv(box brain.Box) []string {
+func (l launcher) argv(options brain.LaunchOptions) []string {
 	user := strconv.Itoa(project.UserID)
 	argv := []string{
 		l.bwrap, "--unshare-all", "--unshare-user", "--uid", user, "--gid", user, "--cap-drop", "ALL",
 		"--as-pid-1", "--die-with-parent", "--new-session", "--hostname", hostname,
 		"--ro-bind", l.root, "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
-		"--bind", box.Home, contract.BoxHome,
-		"--tmpfs", pid1.Dir, "--ro-bind", box.Gateway.CAFile(), caFile,
+		"--bind", options.Home, contract.BoxHome,
+		"--tmpfs", pid1.Dir, "--ro-bind", options.Gateway.CAFile(), caFile,
 	}
 	for _, inside := range slices.Sorted(maps.Keys(l.first.Files)) {
 		argv = append(argv, "--ro-bind", l.first.Files[inside], inside)
@@ -95,14 +95,14 @@ func (l launcher) argv(box brain.Box) []string {
 }
 
 // env gives each name once, since programs disagree on which of two counts.
-func (l launcher) env(box brain.Box) []string {
+func (l launcher) env(options brain.LaunchOptions) []string {
 	values := map[string]string{}
-	for _, variable := range slices.Concat(l.command.Env, box.Gateway.EnvAt(pid1.Loopback(proxyPort), caFile)) {
+	for _, variable := range slices.Concat(l.command.Env, options.Gateway.EnvAt(pid1.Loopback(proxyPort), caFile)) {
 		name, value, _ := strings.Cut(variable, "=")
 		values[name] = value
 	}
 	values["HOME"], values[contract.EnvStateDir] = contract.BoxHome, stateDir
-	if values[contract.EnvBrainPort] = strconv.Itoa(contract.DefaultBrainPort); box.DefaultPort {
+	if values[contract.EnvBrainPort] = strconv.Itoa(contract.DefaultBrainPort); options.DefaultPort {
 		delete(values, contract.EnvBrainPort)
 	}
 	var env []string
@@ -139,8 +139,8 @@ type sandbox struct {
 }
 
 // start opens the brain's two ways out before there is a brain to take their ports.
-func (s *sandbox) start(ctx context.Context, box brain.Box) error {
-	for port, serve := range map[int]func(net.Listener){contract.DefaultMCPPort: box.Tools.ServeTrusted, proxyPort: box.Gateway.ServeTrusted} {
+func (s *sandbox) start(ctx context.Context, options brain.LaunchOptions) error {
+	for port, serve := range map[int]func(net.Listener){contract.DefaultMCPPort: options.Tools.ServeTrusted, proxyPort: options.Gateway.ServeTrusted} {
 		listener, err := s.line.Listen(ctx, port)
 		if err != nil {
 			return err

@@ -17,8 +17,8 @@ import (
 // maxExcerpt bounds an expected text, in characters.
 const maxExcerpt = 120
 
-// Turn records played, given the main model calls of its last attempt.
-func Turn(ctx context.Context, session *localrun.Session, played scenario.Turn, calls []gateway.Call, outcome localrun.Outcome) scenario.Turn {
+// replayOf returns the turn that repeats played, given the main model calls of its last attempt.
+func replayOf(ctx context.Context, session *localrun.Session, played scenario.Turn, calls []gateway.Call, outcome localrun.Outcome) scenario.Turn {
 	turn := scenario.Turn{Input: played.Input}
 	switch outcome.YieldReason {
 	case contract.YieldCanceled:

@@ -49,7 +49,7 @@ func TestTurn(t *testing.T) {
 	} {
 		outcome := localrun.Outcome{Said: []string{"First", "\n" + completed.Says + " and more"}}
 		outcome.YieldReason = test.reason
-		if diff := cmp.Diff(test.want, Turn(t.Context(), nil, scenario.Turn{Fault: test.fault}, test.calls, outcome), cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(test.want, replayOf(t.Context(), nil, scenario.Turn{Fault: test.fault}, test.calls, outcome), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

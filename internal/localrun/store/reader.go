@@ -59,11 +59,9 @@ func (r *Reader) Close() error { return r.db.Close() }
 
 // Events yields, in order, the events whose seq is above after.
 func (r *Reader) Events(ctx context.Context, after int64) iter.Seq2[contract.Event, error] {
-	// In pages, so that a slow consumer holds no transaction open.
-	const page = 256
 	return func(yield func(contract.Event, error) bool) {
 		for {
-			events, err := r.query(ctx, "WHERE seq > ? ORDER BY seq LIMIT ?", after, page)
+			events, err := r.page(ctx, after)
 			if err != nil {
 				yield(contract.Event{}, err)
 				return
@@ -73,11 +71,23 @@ func (r *Reader) Events(ctx context.Context, after int64) iter.Seq2[contract.Eve
 					return
 				}
 			}
-			if len(events) < page {
+			if len(events) == 0 {
 				return
 			}
 		}
 	}
+}
+
+// page returns the next few events, so that a slow consumer holds neither a
+// transaction nor much memory. It goes by their sizes before it reads any body.
+func (r *Reader) page(ctx context.Context, after int64) ([]contract.Event, error) {
+	const maxEvents, maxBytes = 256, 1 << 20
+	return r.query(ctx, `WHERE seq IN (
+		SELECT seq FROM (
+			SELECT seq, sum(size) OVER (ORDER BY seq) - size AS before
+			FROM (SELECT seq, octet_length(body) AS size FROM events WHERE seq > ? ORDER BY seq LIMIT ?)
+		) WHERE before < ?
+	) ORDER BY seq`, after, maxEvents, maxBytes)
 }
 
 // Follow is Events that then waits for more, until ctx ends or the session is removed.

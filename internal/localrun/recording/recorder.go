@@ -1,4 +1,4 @@
-package cli
+package recording
 
 import (
 	"context"
@@ -10,19 +10,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
-	"github.com/oc-runtime/oc/internal/localrun/recording"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-// recorder writes a session down as a scenario, after each turn. With no path, it does nothing.
-type recorder struct {
+// Recorder writes a session down as a scenario, after each turn. With no path, it does nothing.
+type Recorder struct {
 	path string
-	ui   *ui.UI
+	feed *feed.Feed
 	mask func(string) string
 	// holdsEarlier means that the file still has the scenario that it had before this run.
 	holdsEarlier bool
@@ -32,13 +31,14 @@ type recorder struct {
 	calls []gateway.Call
 }
 
-// newRecorder finds out that the file cannot be written before a model has been paid.
-func (f *liveFlags) newRecorder(a *app, _ model) (*recorder, error) {
-	r := &recorder{path: f.record, ui: a.ui, mask: f.mask}
+// New finds out that path cannot be written before a model has been paid. played
+// is the scenario that is being played, if any, and mask hides the keys in an input.
+func New(path, played string, mask func(string) string, updates *feed.Feed) (*Recorder, error) {
+	r := &Recorder{path: path, feed: updates, mask: mask}
 	if r.path == "" {
 		return r, nil
 	}
-	if err := r.checkExisting(f.scenario()); err != nil {
+	if err := r.checkExisting(played); err != nil {
 		return nil, err
 	}
 	if err := checkWritable(filepath.Dir(r.path)); err != nil {
@@ -47,7 +47,7 @@ func (f *liveFlags) newRecorder(a *app, _ model) (*recorder, error) {
 	return r, nil
 }
 
-func (r *recorder) checkExisting(played string) error {
+func (r *Recorder) checkExisting(played string) error {
 	info, err := os.Stat(r.path)
 	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
@@ -76,10 +76,11 @@ func checkWritable(dir string) error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-// attemptBegan forgets the attempt before, since a replay has one script for all of them.
-func (r *recorder) attemptBegan(int) { r.takeCalls() }
+// AttemptBegan forgets the attempt before, since a replay has one script for all of them.
+func (r *Recorder) AttemptBegan() { r.takeCalls() }
 
-func (r *recorder) modelCall(call gateway.Call) {
+// ModelCall notes a finished request. Any goroutine may call it.
+func (r *Recorder) ModelCall(call gateway.Call) {
 	if r.path == "" || !call.Request.Main {
 		return
 	}
@@ -89,14 +90,15 @@ func (r *recorder) modelCall(call gateway.Call) {
 	r.calls = append(r.calls, call)
 }
 
-func (r *recorder) takeCalls() (calls []gateway.Call) {
+func (r *Recorder) takeCalls() (calls []gateway.Call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	calls, r.calls = r.calls, nil
 	return calls
 }
 
-func (r *recorder) turnEnded(session *localrun.Session, played scenario.Turn, outcome localrun.Outcome) error {
+// TurnEnded adds a turn to the file.
+func (r *Recorder) TurnEnded(session *localrun.Session, played scenario.Turn, outcome localrun.Outcome) error {
 	if r.path == "" || outcome.YieldReason == contract.YieldBudgetExceeded {
 		return nil
 	}
@@ -104,9 +106,9 @@ func (r *recorder) turnEnded(session *localrun.Session, played scenario.Turn, ou
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	played.Input = r.mask(played.Input)
-	r.turns = append(r.turns, recording.Turn(ctx, session, played, r.takeCalls(), outcome))
+	r.turns = append(r.turns, replayOf(ctx, session, played, r.takeCalls(), outcome))
 	if r.holdsEarlier && !outcome.YieldReason.Succeeded() {
-		r.ui.Warnf("%s keeps its earlier scenario until a turn succeeds", r.path)
+		r.feed.Publish(feed.Warning(r.path + " keeps its earlier scenario until a turn succeeds"))
 		return nil
 	}
 	if err := scenario.Save(r.path, r.turns); err != nil {
@@ -114,9 +116,9 @@ func (r *recorder) turnEnded(session *localrun.Session, played scenario.Turn, ou
 	}
 	if r.holdsEarlier {
 		r.holdsEarlier = false
-		r.ui.Noticef("recording to %s, in place of its earlier scenario", r.path)
+		r.feed.Publish(feed.Notice("recording to " + r.path + ", in place of its earlier scenario"))
 	} else if len(r.turns) == 1 {
-		r.ui.Noticef("recording to %s", r.path)
+		r.feed.Publish(feed.Notice("recording to " + r.path))
 	}
 	return nil
 }

@@ -22,82 +22,81 @@ const quietWindow = 500 * time.Millisecond
 
 var errWedged = errors.New("the brain is not idle, and with --url oc cannot restart it")
 
-// bench is a rig and its brain, for one trial.
-type bench struct {
+// harness is a rig and its brain, for one trial.
+type harness struct {
 	*suite
-	habits
+	traits
 	dir string
 	rig *localrun.Rig
 	// agent is what turns are sent with. The contract lets it change only before the first.
 	agent project.Agent
 	// client is nil until the brain has been ready.
-	client *brain.Client
-	starts int
-	// hasRun means that a turn has been sent.
-	hasRun bool
+	client    *brain.Client
+	starts    int
+	readiness localrun.Readiness
 	// current takes what reaches the model and the tools.
 	current atomic.Pointer[traffic]
 	// late means that the brain missed one of the contract's deadlines.
 	late atomic.Bool
 }
 
-func (s *suite) newBench(defaultPort bool) (*bench, error) {
+func (s *suite) newHarness(defaultPort bool) (*harness, error) {
 	dir, err := os.MkdirTemp(s.Dir, "")
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{suite: s, dir: dir, agent: s.Config.Agent}
-	b.watch()
+	h := &harness{suite: s, dir: dir, agent: s.Config.Agent}
+	h.watch()
 	runtime := s.Runtime
 	runtime.Config.Agent.Tools = contract.Tools() // as in production
-	b.rig, err = localrun.NewRig(localrun.RigOptions{
+	h.rig, err = localrun.NewRig(localrun.RigOptions{
 		Runtime: runtime, Setting: s.Setting, Dir: dir, DefaultPort: defaultPort,
-		Model:       gateway.Observer{Began: func(r gateway.Request) { b.current.Load().modelCalled(r) }, Warn: s.warnings.Say},
-		ToolRefused: func(tool string, reason tools.Refusal) { b.current.Load().toolRefused(tool, reason) },
+		Model:       gateway.Observer{Began: func(r gateway.Request) { h.current.Load().modelCalled(r) }, Warn: s.warnings.Say},
+		ToolRefused: func(tool string, reason tools.Refusal) { h.current.Load().toolRefused(tool, reason) },
 	})
-	return b, err
+	return h, err
 }
 
 // watch begins a new record of traffic.
-func (b *bench) watch() *traffic {
+func (h *harness) watch() *traffic {
 	t := newTraffic()
-	b.current.Store(t)
+	h.current.Store(t)
 	return t
 }
 
 // start replaces the brain with one that is ready, and returns its first answer.
-func (b *bench) start() (brain.Health, error) {
-	if b.URL != "" {
-		return b.attach()
+func (h *harness) start() (brain.Health, error) {
+	if h.URL != "" {
+		return h.attach()
 	}
-	b.client = nil
-	started, err := b.rig.StartBrain(b.ctx)
+	h.client = nil
+	started, err := h.rig.StartBrain(h.ctx)
 	if err != nil {
 		if problem.KindOf(err) != problem.Runtime {
-			b.abandon(err)
+			h.abandon(err)
 		}
-		b.late.Store(true)
+		h.late.Store(true)
 		return brain.Health{}, err
 	}
-	b.client = started.Client
-	b.starts++
+	h.client = started.Client
+	h.starts++
 	return started.FirstHealth, nil
 }
 
 // attach waits for a brain that someone else has started.
-func (b *bench) attach() (brain.Health, error) {
-	client := brain.NewClient(b.URL)
-	ctx, cancel := context.WithTimeout(b.ctx, min(contract.StartTimeout, b.Timeout))
+func (h *harness) attach() (brain.Health, error) {
+	client := brain.NewClient(h.URL)
+	ctx, cancel := context.WithTimeout(h.ctx, min(contract.StartTimeout, h.Timeout))
 	defer cancel()
 	for {
-		health, err := client.Health(b.ctx)
+		health, err := client.Health(h.ctx)
 		switch {
 		case err != nil:
-			return health, problem.New(problem.Runtime, "no answer from %s: %w", b.URL, err).
+			return health, problem.New(problem.Runtime, "no answer from %s: %w", h.URL, err).
 				Hint("Start the brain first, and give --url the address that it listens on.")
 		case health.Ready():
-			b.client = client
-			return health, os.MkdirAll(b.rig.StateDir, 0o700)
+			h.client = client
+			return health, os.MkdirAll(h.rig.StateDir, 0o700)
 		}
 		select {
 		case <-time.After(50 * time.Millisecond):
@@ -107,38 +106,35 @@ func (b *bench) attach() (brain.Health, error) {
 	}
 }
 
-// ready does as production does before a turn: it keeps a brain that is idle, and replaces any other.
-func (b *bench) ready() error {
-	if b.client != nil {
-		if health, err := b.client.Health(b.ctx); err == nil && health.Ready() && !health.Busy {
-			return nil
-		}
-		if b.URL != "" {
+// ready does what the adapter does before a turn, and returns config.resume.
+func (h *harness) ready() (resume bool, err error) {
+	return h.readiness.Prepare(h.ctx, h.rig.StateDir, h.client, func(error) error {
+		if h.URL != "" && h.client != nil {
 			return errWedged
 		}
-	}
-	if _, err := b.start(); err != nil {
-		return fmt.Errorf("starting the brain for this check: %w", err)
-	}
-	return nil
+		if _, err := h.start(); err != nil {
+			return fmt.Errorf("starting the brain for this check: %w", err)
+		}
+		return nil
+	})
 }
 
 // awaitIdle returns nil once the brain says that it is idle, and else what it does instead.
-func (b *bench) awaitIdle(limit time.Duration) error {
-	ctx, cancel := context.WithTimeout(b.ctx, limit)
+func (h *harness) awaitIdle(limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(h.ctx, limit)
 	defer cancel()
-	await := b.client.AwaitIdle
-	if running := b.rig.Brain(); running != nil {
+	await := h.client.AwaitIdle
+	if running := h.rig.Brain(); running != nil {
 		await = running.AwaitIdle
 	}
 	if await(ctx) == nil {
 		return nil
 	}
-	if death := b.death(); death != nil {
+	if death := h.death(); death != nil {
 		return death
 	}
-	b.late.Store(true)
-	health, err := b.client.Health(b.ctx)
+	h.late.Store(true)
+	health, err := h.client.Health(h.ctx)
 	if err != nil {
 		return fmt.Errorf("/healthz fails: %w", err)
 	}
@@ -149,8 +145,8 @@ func (b *bench) awaitIdle(limit time.Duration) error {
 type deathError struct{ error }
 
 // death is nil while the brain lives. A dying brain's socket closes a moment before its end can be seen.
-func (b *bench) death() error {
-	running := b.rig.Brain()
+func (h *harness) death() error {
+	running := h.rig.Brain()
 	if running == nil {
 		return nil
 	}
@@ -163,8 +159,8 @@ func (b *bench) death() error {
 }
 
 // logTail is empty for a brain that oc did not start.
-func (b *bench) logTail() string {
-	if running := b.rig.Brain(); running != nil {
+func (h *harness) logTail() string {
+	if running := h.rig.Brain(); running != nil {
 		return running.LogTail()
 	}
 	return ""
@@ -176,11 +172,11 @@ func isDeath(err error) bool {
 }
 
 // await reports whether event comes within the limit, and before giveUp does.
-func (b *bench) await(event, giveUp <-chan struct{}, limit time.Duration) bool {
+func (h *harness) await(event, giveUp <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-event:
 	case <-giveUp:
-	case <-b.ctx.Done():
+	case <-h.ctx.Done():
 	case <-time.After(limit):
 	}
 	return happened(event)

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDevRestartsTheBrainOncePerSave(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig+"build: sh build.sh\n")
+	const goodBuild = "mkdir -p dist; date >> dist/brain.js; date >> bundle.bin\n"
+	d.save("build.sh", goodBuild)
+	d.save("src/agent.ts", "one")
+	oc := d.start("dev")
+	oc.send("tally memory ; tally ./notes.json")
+	oc.await("✓ completed")
+
+	d.save("src/agent.ts", "second")
+	oc.await("src/agent.ts changed")
+	oc.await("restarted the brain")
+	oc.send("tally memory ; tally ./notes.json")
+	oc.await("memory=2 resume=true")
+	oc.await("✓ completed")
+
+	d.save("build.sh", "echo type error; exit 1\n")
+	oc.await("| type error")
+	oc.await("the session is kept")
+	oc.send("tally memory")
+	oc.await("memory=3")
+	oc.await("✓ completed")
+
+	d.save("build.sh", goodBuild)
+	oc.await("restarted the brain")
+	d.save("runtime.yaml", puppetConfig+"build: sh build.sh\nagent: {max_turns: 7}\n")
+	oc.send("request")
+	oc.await(`"max_turns":7`)
+	oc.wantExit(0)
+	if builds, starts := strings.Count(oc.String(), "build: sh"), strings.Count(oc.String(), "restarted the brain"); builds != 5 || starts != 3 {
+		t.Errorf("%d builds and %d restarts, want 5 and 3:\n%s", builds, starts, oc)
+	}
+}
+
+func TestDevKeepsItsSettingsWhenNewOnesFail(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	oc := d.start("dev")
+	oc.send("tally memory")
+	oc.await("✓ completed")
+
+	// With a folder in the log's place, no new rig can start.
+	logs, _ := filepath.Glob(filepath.Join(d.home, ".oc", "sessions", "*", "brain.log"))
+	if err := errors.Join(os.Remove(logs[0]), os.Mkdir(logs[0], 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	d.save("runtime.yaml", puppetConfig+"agent: {max_turns: 7}\n")
+	oc.await("the session is kept")
+	oc.send(`request ; call bash {"command":"echo $((6*7))"}`)
+	oc.await(`"max_turns":24`)
+	oc.await("got exit 0\n  42")
+	oc.await("✓ completed")
+	if strings.Contains(oc.String(), "restarting the brain") {
+		t.Errorf("the brain did not outlive the failed reload:\n%s", oc)
+	}
+
+	if err := os.Remove(logs[0]); err != nil {
+		t.Fatal(err)
+	}
+	oc.send("/restart")
+	oc.send(`request ; tally memory ; call bash {"command":"echo $((6*8))"}`)
+	oc.await(`"max_turns":7`)
+	oc.await("memory=2 resume=true")
+	oc.await("got exit 0\n  48")
+	oc.wantExit(0)
+}
+
+func TestDevRefusesToReloadAsAnotherRuntime(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	oc := d.start("dev")
+	oc.await("scripted model")
+	for _, change := range []struct{ from, to, now string }{
+		{"sdk: claude", "sdk: codex", "puppet (sdk: codex)"},
+		{"name: puppet", "name: other", "other (sdk: claude)"},
+	} {
+		d.save("runtime.yaml", strings.Replace(puppetConfig, change.from, change.to, 1))
+		oc.await("belongs to puppet (sdk: claude), not to " + change.now)
+		oc.await("the session is kept")
+		oc.send("text still Claude's events")
+		oc.await("○ still Claude's events")
+		oc.await("✓ completed")
+	}
+	d.save("runtime.yaml", strings.Replace(puppetConfig, "0.1.0", "0.2.0", 1))
+	oc.await("restarted the brain")
+	oc.wantExit(0)
+}
+
+func TestDevWatchesTheFolderThatItRunsIn(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	d.save("src/agent.ts", "one")
+	inside := *d
+	inside.dir = d.path("src")
+	oc := inside.start("dev", "..")
+	oc.await("scripted model")
+	d.save("src/agent.ts", "second")
+	oc.await("src/agent.ts changed")
+	oc.wantExit(0)
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/target"
+)
+
+// updateView shows all of a feed but its events.
+type updateView struct {
+	*app
+	stopSpinner func()
+}
+
+func (v *updateView) show(update feed.Update) {
+	switch update := update.(type) {
+	case feed.Step:
+		v.ui.Progressf("%s", update)
+	case feed.Notice:
+		v.ui.Noticef("%s", update)
+	case feed.Warning:
+		v.ui.Warnf("%s", update)
+	case feed.Failure:
+		v.report(update.Err)
+	case feed.Busy:
+		v.stopSpinner = v.ui.Live(func(spinner string) []string { return []string{spinner + " " + v.ui.ErrStyle.Faint(update.What)} })
+	case feed.Idle:
+		v.stopSpinner()
+	}
+}
+
+// loader opens targets, and shows what that takes.
+func (a *app) loader() (target.Loader, error) {
+	home, err := a.home()
+	return target.Loader{Home: home, Environ: a.environ, Tell: (&updateView{app: a}).show}, err
+}

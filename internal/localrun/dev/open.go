@@ -1,0 +1,159 @@
+package dev
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/oc-runtime/oc/internal/localrun"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/hands"
+	"github.com/oc-runtime/oc/internal/localrun/recording"
+	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/localrun/target"
+	"github.com/oc-runtime/oc/internal/problem"
+)
+
+// Options configure a Driver. All but the first three may be empty.
+type Options struct {
+	// Home is OC_HOME, and Environ the caller's environment.
+	Home    string
+	Environ []string
+	Feed    *feed.Feed
+
+	// Target is a DIR or a REF. By default it is what the session began with, or the current folder.
+	Target string
+	// Session names one to go on with.
+	Session string
+	// Workspace is a folder to copy into hands.
+	Workspace string
+	Sandbox   hands.Engine
+	Live      *Live
+	// Record is a file to write the session to, which must not be Played, the scenario that is being played.
+	Record, Played string
+	// Watch reloads the brain when its source is saved.
+	Watch        bool
+	StallWarning time.Duration
+}
+
+// Open returns once the brain is ready. Ending ctx ends the driver's work, and
+// the caller must Close it in any case.
+func Open(ctx context.Context, options Options) (*Driver, error) {
+	d := &Driver{options: options}
+	if err := d.open(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	d.queue = startQueue(ctx, d.saves(), d.reloadIfEdited)
+	return d, nil
+}
+
+// open goes from what can fail quickly to what takes time.
+func (d *Driver) open(ctx context.Context) error {
+	log, err := d.openEarlierLog(ctx)
+	if err != nil {
+		return err
+	}
+	setting, err := d.prepare(ctx, log)
+	if log == nil && err == nil {
+		log, err = store.New(d.options.Home).Create(ctx, d.target.Origin)
+	} else if log != nil && err != nil {
+		err = errors.Join(err, log.Close())
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.openSession(ctx, log, setting); err != nil {
+		return err
+	}
+	d.options.Feed.Publish(feed.Busy{What: "starting the brain"})
+	defer d.options.Feed.Publish(feed.Idle{})
+	if err := d.restart(ctx); err != nil {
+		return err
+	}
+	config := d.target.Config
+	d.noticef("%s %s · %s · hands: %s · %s", config.Name, config.Version, describeModel(config, setting.Live), setting.Hands.Engine, d.session.ID())
+	return nil
+}
+
+// openEarlierLog returns nil for a new session.
+func (d *Driver) openEarlierLog(ctx context.Context) (*store.Writer, error) {
+	if d.options.Session == "" {
+		return nil, nil
+	}
+	sessions := store.New(d.options.Home)
+	id, err := sessions.Resolve(ctx, d.options.Session)
+	if err != nil {
+		return nil, err
+	}
+	return sessions.Write(ctx, id)
+}
+
+// prepare leaves the driver with a target that is built.
+func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting localrun.Setting, err error) {
+	if err := d.findTarget(ctx, earlier); err != nil {
+		return setting, err
+	}
+	live, err := d.chooseModel(d.target.Config)
+	if err != nil {
+		return setting, err
+	}
+	if d.recorder, err = recording.New(d.options.Record, d.options.Played, d.Mask, d.options.Feed); err != nil {
+		return setting, err
+	}
+	if setting, err = d.chooseSetting(ctx, d.target, live); err != nil {
+		return setting, err
+	}
+	d.startWatching()
+	return setting, d.build(ctx, d.target)
+}
+
+// findTarget works out what to run. A session keeps the image that it began with.
+func (d *Driver) findTarget(ctx context.Context, earlier *store.Writer) (err error) {
+	if earlier == nil {
+		d.target, err = d.loader().Open(ctx, cmp.Or(d.options.Target, "."))
+		return err
+	}
+	began := earlier.Origin
+	if began.Image != "" {
+		d.noticef("this session stays on the build that it began with: %s", began.Image)
+	}
+	if d.target, err = d.loader().Open(ctx, cmp.Or(began.Image, d.options.Target, began.Dir)); err != nil {
+		return err
+	}
+	return checkSameRuntime(earlier.ID, began, d.target.Origin, "leave out --session to start a new one")
+}
+
+// checkSameRuntime keeps one runtime from reading the state that another has written.
+func checkSameRuntime(session string, began, now store.Origin, hint string) error {
+	if now.Name == began.Name && now.SDK == began.SDK {
+		return nil
+	}
+	return problem.New(problem.Local, "session %s belongs to %s (sdk: %s), not to %s (sdk: %s)", session, began.Name, began.SDK, now.Name, now.SDK).
+		Hint("%s", hint)
+}
+
+func (d *Driver) chooseSetting(ctx context.Context, t *target.Target, live *gateway.Live) (localrun.Setting, error) {
+	plan, err := d.loader().ChooseHands(ctx, t, d.options.Sandbox, live != nil)
+	return localrun.Setting{Hands: plan, Environ: d.environ(), Live: live}, err
+}
+
+func (d *Driver) loader() target.Loader {
+	return target.Loader{Home: d.options.Home, Environ: d.environ(), Tell: d.options.Feed.Publish}
+}
+
+func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting localrun.Setting) (err error) {
+	d.session, err = localrun.Open(ctx, log, localrun.SessionOptions{
+		Runtime: d.target.Runtime, Setting: setting, StallWarning: d.options.StallWarning,
+		Feed: d.options.Feed, OnAttempt: d.recorder.AttemptBegan, OnModelCall: d.recorder.ModelCall,
+	})
+	if err != nil || d.options.Workspace == "" {
+		return err
+	}
+	if err := hands.CopyIn(d.Paths().Workspace, d.options.Workspace, d.options.Home); err != nil {
+		return fmt.Errorf("copying --workspace: %w", err)
+	}
+	return nil
+}

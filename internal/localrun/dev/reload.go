@@ -1,0 +1,121 @@
+package dev
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/localrun/dev/watch"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/target"
+	"github.com/oc-runtime/oc/internal/project"
+)
+
+func (d *Driver) startWatching() {
+	if !d.options.Watch || d.target.Project == nil {
+		return
+	}
+	own := []string{fsutil.RealPath(d.options.Home)}
+	if d.options.Record != "" {
+		own = append(own, fsutil.RealPath(d.options.Record))
+	}
+	var err error
+	if d.watcher, err = watch.New(d.target.Project.Dir, own...); err != nil {
+		d.options.Feed.Publish(feed.Warning("saved files will not restart the brain, so use /restart: " + err.Error()))
+	}
+}
+
+// saves receives when files may have been saved.
+func (d *Driver) saves() <-chan struct{} {
+	if d.watcher == nil {
+		return nil
+	}
+	return d.watcher.Wake()
+}
+
+func (d *Driver) afterBrain() {
+	if d.watcher != nil {
+		d.watcher.AfterBrain()
+	}
+}
+
+// reloadIfEdited keeps the session whatever goes wrong: the next save may fix it.
+func (d *Driver) reloadIfEdited(ctx context.Context) {
+	if d.watcher == nil {
+		return
+	}
+	edits := d.watcher.Edits()
+	if len(edits) == 0 {
+		return
+	}
+	what := edits[0]
+	if len(edits) > 1 {
+		what += fmt.Sprintf(" and %d more", len(edits)-1)
+	}
+	d.noticef("%s changed", what)
+	if err := d.reload(ctx); err != nil && ctx.Err() == nil {
+		d.options.Feed.Publish(feed.Failure{Err: err})
+		d.noticef("the session is kept; save again to retry")
+	}
+}
+
+// reload rebuilds and restarts the brain.
+func (d *Driver) reload(ctx context.Context) error {
+	if d.target.Project != nil {
+		if err := d.rebuild(ctx); err != nil {
+			return err
+		}
+	}
+	if err := d.restart(ctx); err != nil {
+		return err
+	}
+	d.noticef("restarted the brain; the conversation is kept")
+	return nil
+}
+
+// rebuild leaves the old brain running, with its settings, if anything fails.
+func (d *Driver) rebuild(ctx context.Context) error {
+	p, err := project.Load(d.target.Project.Dir)
+	if err != nil {
+		return err
+	}
+	next := d.loader().Source(p)
+	if err := checkSameRuntime(d.session.ID(), d.target.Origin, next.Origin, "undo that change, or leave and start a new session"); err != nil {
+		return err
+	}
+	if reflect.DeepEqual(next.Config, d.target.Config) {
+		return d.build(ctx, next)
+	}
+	live, err := d.chooseModel(next.Config)
+	if err != nil {
+		return err
+	}
+	setting, err := d.chooseSetting(ctx, next, live)
+	if err != nil {
+		return err
+	}
+	if err := d.build(ctx, next); err != nil {
+		return err
+	}
+	if err := d.session.Reconfigure(next.Runtime, setting); err != nil {
+		return err
+	}
+	d.target = next
+	return nil
+}
+
+// build runs again if a file was saved while it ran.
+func (d *Driver) build(ctx context.Context, t *target.Target) error {
+	for {
+		err := d.loader().Build(ctx, t)
+		if d.watcher == nil || !d.watcher.AfterBuild() || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (d *Driver) restart(ctx context.Context) error {
+	defer d.afterBrain()
+	return d.session.Restart(ctx)
+}

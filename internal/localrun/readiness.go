@@ -1,0 +1,50 @@
+package localrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/oc-runtime/oc/internal/localrun/brain"
+)
+
+var errNoBrain = errors.New("no brain is running")
+
+// Readiness holds production's rules for what comes before each POST /turn. Its
+// zero value is for a session that has had no turn.
+type Readiness struct {
+	// hasRun means that a brain has been sent a turn, in this process or another.
+	hasRun bool
+}
+
+// Prepare keeps the running brain, which may be nil, if it is ready and idle,
+// and otherwise calls replace with the reason. It returns the turn's config.resume.
+func (r *Readiness) Prepare(ctx context.Context, stateDir string, running *brain.Client, replace func(reason error) error) (resume bool, err error) {
+	// Looked at before the brain starts, since it may write there as it does.
+	state, _ := os.ReadDir(stateDir) // there may be no folder yet
+	resume = r.hasRun && len(state) > 0
+	if reason := whyUnfit(ctx, running); reason != nil && ctx.Err() == nil {
+		err = replace(reason)
+	}
+	if err = cmp.Or(ctx.Err(), err); err == nil {
+		r.hasRun = true
+	}
+	return resume, err
+}
+
+func whyUnfit(ctx context.Context, running *brain.Client) error {
+	if running == nil {
+		return errNoBrain
+	}
+	switch health, err := running.Health(ctx); {
+	case err != nil:
+		return fmt.Errorf("the brain does not answer /healthz (%w), so it is restarted", err)
+	case health.Busy:
+		return errors.New("the brain is still busy though no turn is running, so it is restarted; clear busy before the response closes")
+	case !health.Ready():
+		return fmt.Errorf("the brain is no longer ready (/healthz answered %d %.200s), so it is restarted", health.StatusCode, health.Body)
+	}
+	return nil
+}
