@@ -45,7 +45,7 @@ func readAll(t *testing.T, patterns ...string) string {
 
 func TestEveryCommandAndFlagHasAStoryAndAPlaceInTheDocs(t *testing.T) {
 	stories := readAll(t, "testdata/scripts/*/*.txtar", "testdata/scripts/*/*/*.txtar")
-	docs := readAll(t, "docs/*.md")
+	docs := readAll(t, "docs/*.md", "docs/guides/*.md")
 	for pending := []*cobra.Command{cli.Commands()}; len(pending) > 0; pending = pending[1:] {
 		cmd := pending[0]
 		pending = append(pending, cmd.Commands()...)
@@ -73,7 +73,7 @@ func TestEveryCommandAndFlagHasAStoryAndAPlaceInTheDocs(t *testing.T) {
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	root := os.DirFS(testkit.Root(t))
-	pages := readFiles(t, "README.md", "docs/*.md", "examples/*/README.md")
+	pages := readFiles(t, "README.md", "docs/*.md", "docs/guides/*.md", "examples/*/README.md")
 	link := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
 	for name, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(page, -1) {
@@ -85,7 +85,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 				t.Errorf("%s links to %s%s", name, match[1], match[2])
 			}
 		}
-		if path.Dir(name) == "docs" && !strings.Contains(pages["README.md"], "("+name+")") {
+		if strings.HasPrefix(name, "docs/") && !strings.Contains(pages["README.md"], "("+name+")") {
 			t.Errorf("the README does not link to %s", name)
 		}
 	}
