@@ -46,13 +46,13 @@ func TestActionInputsAreDataAndDocumented(t *testing.T) {
 			t.Errorf("an expression is pasted into the shell: %s", step.Run)
 		}
 	}
-	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "ci.md"))
+	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "guides", "ci.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(action.Inputs)), maps.Keys(action.Outputs)) {
 		if !strings.Contains(string(page), "| `"+name+"` |") {
-			t.Errorf("docs/ci.md has no row for %s", name)
+			t.Errorf("docs/guides/ci.md has no row for %s", name)
 		}
 	}
 }

@@ -17,7 +17,7 @@ const checksIntroduction = `<!-- Generated: OC_TEST_UPDATE=1 go test ./internal/
 
 # Checks
 
-[Validating](validate.md) explains the levels and the reports.
+[Validating](guides/validate.md) explains the levels and the reports.
 
 The %d checks are themselves tested, on one correct brain that is given a quirk
 at a time. **All %d faulty brains are caught**, each by the check that is meant
