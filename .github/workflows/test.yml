@@ -4,13 +4,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
   workflow_call:
 
 permissions:
   contents: read
 
 jobs:
-  # The linters, the release check, and every test with none skipped.
+  # The linters, the release check, and every test with none skipped. In full each night and for a release.
   all:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
@@ -30,7 +32,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ (github.event_name == 'schedule' || github.ref_type == 'tag') && '--full' || '' }}
 
   # What a contributor runs. Tests skip for want of a program.
   plain:

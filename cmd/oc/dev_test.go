@@ -179,7 +179,7 @@ func TestLongLineArrivesWhole(t *testing.T) {
 	}
 }
 
-func TestLargeOutputIsKeptWhole(t *testing.T) {
+func TestDevKeepsLargeOutputWhole(t *testing.T) {
 	t.Parallel()
 	events := newDesk(t, puppetConfig).events("dev", "-m", `call bash {"command":"printf x; yes é | head -n 50000 | tr -d '\\n'; echo oops >&2"}`)
 	completed := events[slices.IndexFunc(events, func(e contract.Event) bool { return e.Type == contract.EventExecCompleted })]
@@ -197,7 +197,7 @@ func TestLargeOutputIsKeptWhole(t *testing.T) {
 	}
 }
 
-func TestCtrlCCancelsAnUnattendedTurn(t *testing.T) {
+func TestDevCancelsAnUnattendedTurnOnCtrlC(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, puppetConfig)
 	oc := d.start("dev", "-m", "text waiting ; wait", "-m", "text never")
@@ -210,7 +210,7 @@ func TestCtrlCCancelsAnUnattendedTurn(t *testing.T) {
 	}
 }
 
-func TestFollowAndTheOneWriter(t *testing.T) {
+func TestDevIsTheOneWriterAndCanBeFollowed(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, puppetConfig)
 	writer := d.start("dev")

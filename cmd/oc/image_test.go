@@ -11,15 +11,21 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestImage(t *testing.T) { runStories(t, "image", imageStoryCommands(t)) }
 
 // TestStarterImages takes the starters of both providers from an empty folder to a registry, and back.
 func TestStarterImages(t *testing.T) {
-	for _, template := range []string{"claude", "codex"} {
+	t.Parallel()
+	templates := []string{"codex"} // the README's story publishes claude
+	if testkit.Full() {
+		templates = append(templates, "claude")
+	}
+	for _, template := range templates {
 		t.Run(template, func(t *testing.T) {
-			t.Parallel()
 			all := imageStoryCommands(t)
 			all["starter"] = func(ts *testscript.TestScript, _ bool, _ []string) { chooseStarter(ts, template) }
 			runStories(t, "image/starters", all)

@@ -24,14 +24,16 @@ func TestMain(m *testing.M) {
 type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
 
 // runStories runs the scripts in testdata/scripts/AREA. They have $REPO, a
-// scratch $HOME and $OC_HOME, any extra commands, and these two:
+// scratch $HOME and $OC_HOME, any extra commands, and these:
 //
 //	exits CODE PROGRAM ARG...   like exec, for an exact exit code
 //	need WHAT...                skip (in CI, fail) without a program, or "sdk"
+//	share-packages DIR NAME     let the starter NAME in DIR use the packages that CI has installed
 func runStories(t *testing.T, area string, extra commands) {
 	t.Helper()
+	t.Parallel()
 	root := testkit.Root(t)
-	all := commands{"exits": exits, "need": need}
+	all := commands{"exits": exits, "need": need, "share-packages": sharePackages}
 	maps.Copy(all, extra)
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(root, "testdata", "scripts", area),

@@ -4,7 +4,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/starter"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 // TestStarters tells the same stories of each starter, with three more commands:
@@ -22,9 +25,9 @@ import (
 //	keep-session       set $SESSION from the events on stdout
 //	parrot-provider    set $PROVIDER_URL to a model that says back the conversation
 func TestStarters(t *testing.T) {
+	t.Parallel()
 	for _, template := range starter.Templates() {
 		t.Run(template, func(t *testing.T) {
-			t.Parallel()
 			runStories(t, "sdk", commands{
 				"starter":         func(ts *testscript.TestScript, _ bool, _ []string) { chooseStarter(ts, template) },
 				"keep-session":    keepSession,
@@ -43,6 +46,16 @@ func chooseStarter(ts *testscript.TestScript, template string) {
 	if template == "codex" {
 		ts.Setenv("PROVIDER", "openai")
 	}
+}
+
+// sharePackages saves a story an install. In a full run, each does its own.
+func sharePackages(ts *testscript.TestScript, _ bool, args []string) {
+	dir, template := ts.MkAbs(args[0]), args[1]
+	if template == "fake" || testkit.Full() {
+		return
+	}
+	ts.Check(os.Symlink(filepath.Join(os.Getenv("OC_TEST_PACKAGES"), template, "node_modules"), filepath.Join(dir, "node_modules")))
+	replaceInFile(ts, false, []string{filepath.Join(dir, "runtime.yaml"), "setup: npm ci", ""})
 }
 
 func keepSession(ts *testscript.TestScript, _ bool, _ []string) {

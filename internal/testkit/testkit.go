@@ -22,6 +22,9 @@ func Missing(t testing.TB, format string, args ...any) {
 	t.Skipf(format, args...)
 }
 
+// Full reports whether to run each test on every case that it has, as `.ci/run --full` does.
+func Full() bool { return os.Getenv("OC_TEST_FULL") != "" }
+
 // Need returns the path of a program that the test cannot do without.
 func Need(t testing.TB, program string) string {
 	t.Helper()
@@ -80,7 +83,7 @@ func Environ(t testing.TB, home string) []string {
 		// By default, a program built with -race lingers for a second.
 		"GORACE=atexit_sleep_ms=0",
 	}
-	for _, name := range []string{"npm_config_cache", "npm_config_offline", "CONTAINERS_CONF", "GOCOVERDIR"} {
+	for _, name := range []string{"npm_config_cache", "npm_config_offline", "CONTAINERS_CONF", "GOCOVERDIR", "GOFLAGS"} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}

@@ -38,7 +38,7 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-func (l *lab) validate(t *testing.T, quirks string) *Report {
+func (l *lab) validate(t *testing.T, quirks string, only ...string) *Report {
 	options := l.fromSource(t, quirks)
 	switch {
 	case quirks == "all-interfaces", quirks == "no-default-port":
@@ -46,7 +46,7 @@ func (l *lab) validate(t *testing.T, quirks string) *Report {
 	case strings.HasPrefix(quirks, "hangs"):
 		options.Timeout = 3 * time.Second
 	}
-	return runPlan(t, options)
+	return runPlan(t, options, only...)
 }
 
 func (l *lab) fromSource(t *testing.T, quirks string) Options {
@@ -55,6 +55,7 @@ func (l *lab) fromSource(t *testing.T, quirks string) Options {
 	return Options{
 		Runtime: localrun.Runtime{Config: p.Config, Launcher: brain.FromSource{Project: p, Environ: l.setting.Environ}},
 		Setting: l.setting, Dir: t.TempDir(),
+		Timeout: 5 * time.Minute, // on a busy machine, the race detector takes long over a flood
 	}
 }
 
@@ -76,8 +77,8 @@ func (l *lab) fromImage(t *testing.T, quirks string) Options {
 	return options
 }
 
-func runPlan(t *testing.T, options Options) *Report {
-	plan, err := NewPlan("", nil, project.Validate{})
+func runPlan(t *testing.T, options Options, only ...string) *Report {
+	plan, err := NewPlan("", only, project.Validate{})
 	must(t, err)
 	report, err := plan.Run(t.Context(), options)
 	must(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/oc-runtime/oc/internal/testkit"
 	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
@@ -20,7 +21,8 @@ func TestEveryCheckHasAFaultyBrain(t *testing.T) {
 	}
 }
 
-// TestProof runs the whole suite on each brain.
+// TestProof runs the whole suite on each legal brain. A faulty one meets the
+// group of checks that is meant for it, and in a full run all the others too.
 func TestProof(t *testing.T) {
 	lab := newLab(t)
 	// A run mostly waits, so more of them fit on the machine than t.Parallel would allow.
@@ -33,7 +35,11 @@ func TestProof(t *testing.T) {
 		})
 	}
 	for _, fault := range testbrain.Faults() {
-		run("faulty/"+fault.Quirks, func(t *testing.T) { wantOnly(t, fault, lab.validate(t, fault.Quirks)) })
+		only := Group(fault.Check)
+		if testkit.Full() {
+			only = "*"
+		}
+		run("faulty/"+fault.Quirks, func(t *testing.T) { wantOnly(t, fault, lab.validate(t, fault.Quirks, only)) })
 	}
 	for _, oddity := range testbrain.Oddities() {
 		run("legal/"+oddity.Quirks, func(t *testing.T) { wantPasses(t, oddity.Passes, lab.validate(t, oddity.Quirks)) })
@@ -45,6 +51,9 @@ func TestProof(t *testing.T) {
 
 func wantOnly(t *testing.T, fault testbrain.Fault, report *Report) {
 	t.Helper()
+	if !slices.ContainsFunc(report.Checks, func(r Result) bool { return r.ID == fault.Check }) {
+		t.Errorf("the report lacks %s", fault.Check)
+	}
 	for _, result := range report.Checks {
 		switch {
 		case result.ID != fault.Check && result.Breached():

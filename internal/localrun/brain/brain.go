@@ -112,6 +112,7 @@ func (b *Brain) Listeners() ([]netip.AddrPort, error) {
 func (b *Brain) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, contract.StartTimeout)
 	defer cancel()
+	deadline, _ := ctx.Deadline()
 	const inspectEvery = 250 * time.Millisecond
 	var misplaced error
 	lastAnswer, inspected := "none", time.Now()
@@ -126,7 +127,7 @@ func (b *Brain) awaitReady(ctx context.Context) error {
 			return b.checkOwnsPort()
 		case err == nil:
 			lastAnswer = fmt.Sprintf("%d %.200s", health.StatusCode, bytes.TrimSpace(health.Body))
-		case ctx.Err() == nil:
+		case time.Now().Before(deadline) && ctx.Err() == nil: // a dial can see the deadline before ctx does
 			lastAnswer = err.Error()
 			if time.Since(inspected) > inspectEvery {
 				// A brain may bind one address after another, so it has to be seen twice.
