@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
 
 // runStories runs the scripts in testdata/scripts/AREA. They have $REPO, a
-// scratch $HOME and $OC_HOME, any extra commands, and these:
+// scratch $HOME and $OC_HOME, the condition [full], any extra commands, and these:
 //
 //	exits CODE PROGRAM ARG...   like exec, for an exact exit code
 //	need WHAT...                skip (in CI, fail) without a program, or "sdk"
@@ -36,8 +36,14 @@ func runStories(t *testing.T, area string, extra commands) {
 	all := commands{"exits": exits, "need": need, "share-packages": sharePackages}
 	maps.Copy(all, extra)
 	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join(root, "testdata", "scripts", area),
-		Cmds:                all,
+		Dir:  filepath.Join(root, "testdata", "scripts", area),
+		Cmds: all,
+		Condition: func(name string) (bool, error) {
+			if name != "full" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return testkit.Full(), nil
+		},
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		UpdateScripts:       os.Getenv("OC_TEST_UPDATE") != "",
