@@ -14,11 +14,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestSessionSurvivesKillsAtRandomPoints(t *testing.T) {
 	t.Parallel()
-	const kills = 50
+	kills := 15
+	if testkit.Full() {
+		kills = 50
+	}
 	const turn = "tally count ; bash echo x >> work.txt ; texts 10 ; call say {\"text\":\"hi\"} ; tokens 5"
 	random := rand.New(rand.NewPCG(1, 2))
 	d := newDesk(t, puppetConfig)

@@ -16,6 +16,7 @@ import (
 
 // TestPushKilledAtEachRequest kills a real push to a real registry once its
 // first request has taken effect, then its second, and so on to its last.
+// Only a full run takes every one, since package registry cuts a push at each.
 func TestPushKilledAtEachRequest(t *testing.T) {
 	t.Parallel()
 	server := registrytest.Start(t, registrytest.Options{})
@@ -29,7 +30,11 @@ func TestPushKilledAtEachRequest(t *testing.T) {
 		cmd.Env = slices.Concat(environ, []string{"OC_HOME=" + home})
 		return cmd
 	}
-	for n, reached := 1, true; reached; n++ {
+	stride := 3
+	if testkit.Full() {
+		stride = 1
+	}
+	for n, reached := 1, true; reached; n += stride {
 		repository, home := fmt.Sprintf("%s/killed-at-%d", server.Direct, n), t.TempDir()
 		reached = killAtRequest(t, server, push(fmt.Sprintf("%s/killed-at-%d", server.Host, n), home), n)
 		before := registrytest.Audit(t, repository)
@@ -45,7 +50,7 @@ func TestPushKilledAtEachRequest(t *testing.T) {
 			}
 		}
 		if !reached {
-			t.Logf("killed at each of %d requests", n-1)
+			t.Logf("the last kill was at request %d", n-stride)
 			if _, finished := before["stable"]; !finished {
 				t.Fatal("the push that was not killed did not finish")
 			}
