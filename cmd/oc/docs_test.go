@@ -105,7 +105,7 @@ func TestReadme(t *testing.T) { runStories(t, "readme", imageStoryCommands(t)) }
 
 // TestReadmeCommandsAreRun keeps the README's commands in step with what runs them.
 func TestReadmeCommandsAreRun(t *testing.T) {
-	ran := strings.NewReplacer("-C $REPO ", "", "$WORK/", "", "$REGISTRY", "ghcr.io", "run_tests 1 -race", "go test").
+	ran := strings.NewReplacer("-C $REPO ", "", "$WORK/", "", "$REGISTRY", "ghcr.io", "run_tests 1 -race ./... ||", "go test ./...\n").
 		Replace(readAll(t, "testdata/scripts/readme/*.txtar", ".ci/run"))
 	commands := regexp.MustCompile(`(?m)^(?:\$ )?((?:go|oc|cd) [^#\n]*?) *(?:#.*)?$`).FindAllStringSubmatch(readAll(t, "README.md"), -1)
 	if len(commands) < 3 {
