@@ -59,7 +59,7 @@ func (l *layout) index() (v1.IndexManifest, error) {
 		return index, err
 	}
 	if err := json.Unmarshal(raw, &index); err != nil {
-		return index, problem.New(problem.Local, "%s is damaged: %w", path, err).Hint("restore it, or move the folder away and publish again")
+		return index, problem.New(problem.Local, "%s is damaged: %w", path, err).Hint("restore it, or move the folder away and try again")
 	}
 	return index, nil
 }

@@ -39,8 +39,8 @@ type Options struct {
 	StallWarning time.Duration
 }
 
-// Open returns once the brain is ready. Ending ctx ends the driver's work, and
-// the caller must Close it in any case.
+// Open returns once the brain is ready. Ending ctx ends the driver's work, but
+// the caller must still Close the driver.
 func Open(ctx context.Context, options Options) (*Driver, error) {
 	d := &Driver{options: options}
 	if err := d.open(ctx); err != nil {
