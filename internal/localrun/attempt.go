@@ -37,6 +37,7 @@ type attempt struct {
 	// mu guards what the model's and the tools' goroutines touch.
 	mu                    sync.Mutex
 	modelCalls, toolCalls int
+	toolsFinished         int
 	lastModelStatus       int
 	// textDue is open while the model has said something that the stream has not yet shown.
 	textDue  chan struct{}

@@ -59,7 +59,9 @@ func (a *attempt) toolEnded(call tools.Call) {
 	}
 	a.activity.leave(contract.PhaseTool)
 	a.mu.Lock()
-	a.toolCalls++
+	if a.toolCalls++; !call.Aborted {
+		a.toolsFinished++
+	}
 	count := a.toolCalls
 	a.mu.Unlock()
 	a.injectFault(count)

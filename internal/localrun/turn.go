@@ -37,6 +37,8 @@ type Outcome struct {
 	contract.TurnCompleted
 	// Said holds the agent's messages to the user, in the last attempt.
 	Said []string
+	// ToolsFinished counts the tool calls of that attempt that ran to their end.
+	ToolsFinished int
 	// Failure is why the last attempt failed, if it did, and Hint is what to do about it.
 	Failure *contract.Failure
 	Hint    string
@@ -165,7 +167,7 @@ func (t *turn) finish(last *attempt) Outcome {
 		notice.Actor = events.runtimeError(*last.failure).Actor
 		last.resultID = events.add(notice)
 	}
-	outcome.Said = last.said
+	outcome.Said, outcome.ToolsFinished = last.said, last.toolsFinished
 
 	checkpoint, err := s.log.Checkpoint(s.Rig().Home, s.totals)
 	if err != nil {

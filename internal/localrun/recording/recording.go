@@ -22,15 +22,14 @@ func replayOf(ctx context.Context, session *localrun.Session, played scenario.Tu
 	turn := scenario.Turn{Input: played.Input}
 	switch outcome.YieldReason {
 	case contract.YieldCanceled:
-		// The last call, or the tools that it asked for, may never have finished.
-		turn.Model = script(calls[:max(0, len(calls)-1)], false)
+		turn.Model = carriedOut(calls, outcome)
 		turn.Fault = &scenario.Fault{Kind: scenario.FaultCancel, AfterTool: toolCalls(turn.Model)}
 		turn.Model = append(turn.Model, scenario.Reply{Text: "The turn was canceled before this reply.", Delay: 10 * time.Second})
 		turn.Expect.YieldReason = outcome.YieldReason
 		return turn
 	case contract.YieldDeadlineExceeded:
 		// A replay ends the turn early rather than wait for the deadline.
-		turn.Model = append(script(calls[:max(0, len(calls)-1)], false), scenario.Reply{Text: "The turn ran out of time here."})
+		turn.Model = append(carriedOut(calls, outcome), scenario.Reply{Text: "The turn ran out of time here."})
 		return turn
 	}
 	turn.Model = script(calls, outcome.YieldReason == contract.YieldError)
@@ -42,6 +41,16 @@ func replayOf(ctx context.Context, session *localrun.Session, played scenario.Tu
 		turn.Expect.Says = excerpt(outcome.Said[len(outcome.Said)-1])
 	}
 	return turn
+}
+
+// carriedOut scripts an aborted turn, up to the last reply whose tools all finished. It goes by the
+// tools, since the request that the brain abandoned may be reported before the turn's end or after it.
+func carriedOut(calls []gateway.Call, outcome localrun.Outcome) []scenario.Reply {
+	replies := script(calls, false)
+	for len(replies) > 0 && (toolCalls(replies[len(replies)-1:]) == 0 || toolCalls(replies) > outcome.ToolsFinished) {
+		replies = replies[:len(replies)-1]
+	}
+	return replies
 }
 
 // script keeps only the errors that ended the turn: an SDK does not retry a scripted one as it did the provider's.

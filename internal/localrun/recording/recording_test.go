@@ -3,6 +3,7 @@ package recording
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -23,6 +24,11 @@ func TestTurn(t *testing.T) {
 		early     = &scenario.Fault{Kind: scenario.FaultCrash, AfterTool: 1}
 		late      = &scenario.Fault{Kind: scenario.FaultCrash, AfterTool: 2}
 		completed = scenario.Expect{YieldReason: contract.YieldCompleted, Says: strings.Repeat("é", maxExcerpt)}
+		canceled  = scenario.Turn{
+			Model:  []scenario.Reply{lists.Reply, {Text: "The turn was canceled before this reply.", Delay: 10 * time.Second}},
+			Fault:  &scenario.Fault{Kind: scenario.FaultCancel, AfterTool: 1},
+			Expect: scenario.Expect{YieldReason: contract.YieldCanceled},
+		}
 	)
 	for name, test := range map[string]struct {
 		calls  []gateway.Call
@@ -42,12 +48,16 @@ func TestTurn(t *testing.T) {
 			[]gateway.Call{fails, lists, fails, fails}, nil, contract.YieldError,
 			scenario.Turn{Model: []scenario.Reply{lists.Reply, fails.Reply, fails.Reply}, Expect: scenario.Expect{YieldReason: contract.YieldError, Says: completed.Says}},
 		},
+		"a cancel during a request":                {[]gateway.Call{lists, abandoned}, nil, contract.YieldCanceled, canceled},
+		"a cancel that the gateway has yet to see": {[]gateway.Call{lists}, nil, contract.YieldCanceled, canceled},
+		"a cancel during a tool":                   {[]gateway.Call{lists, lists}, nil, contract.YieldCanceled, canceled},
+		"a cancel after the last reply":            {[]gateway.Call{lists, answers}, nil, contract.YieldCanceled, canceled},
 		"a deadline is not waited for": {
 			[]gateway.Call{lists, lists}, nil, contract.YieldDeadlineExceeded,
 			scenario.Turn{Model: []scenario.Reply{lists.Reply, {Text: "The turn ran out of time here."}}},
 		},
 	} {
-		outcome := localrun.Outcome{Said: []string{"First", "\n" + completed.Says + " and more"}}
+		outcome := localrun.Outcome{ToolsFinished: 1, Said: []string{"First", "\n" + completed.Says + " and more"}}
 		outcome.YieldReason = test.reason
 		if diff := cmp.Diff(test.want, replayOf(t.Context(), nil, scenario.Turn{Fault: test.fault}, test.calls, outcome), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", name, diff)

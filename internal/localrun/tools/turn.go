@@ -25,6 +25,8 @@ type Call struct {
 	// The rest is set once the tool has run.
 	Result  string
 	IsError bool
+	// Aborted means that the turn was aborted, or the brain hung up, before the call had ended.
+	Aborted bool
 	// Exec is set for a command that ran to its end, or to its timeout.
 	Exec *contract.ExecCompleted
 }
@@ -153,7 +155,7 @@ func (t *Turn) run(ctx context.Context, call Call, tool func(*Call) (string, err
 	} else if call.Tool == contract.ToolAsk {
 		t.asked.Store(true)
 	}
-	call.Result = t.host.options.Secret.String(call.Result)
+	call.Result, call.Aborted = t.host.options.Secret.String(call.Result), ctx.Err() != nil
 	if t.hooks.Ended != nil {
 		t.hooks.Ended(call)
 	}
