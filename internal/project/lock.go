@@ -9,6 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 	"gopkg.in/yaml.v3"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
@@ -66,7 +67,8 @@ func (p *Project) WriteLock(lock Lock) error {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(p.Dir, LockName), append([]byte(lockHeader), content...), 0o644); err != nil {
+	content = append([]byte(lockHeader), content...)
+	if err := fsutil.ReplaceWith(filepath.Join(p.Dir, LockName), content, renameio.WithPermissions(0o644), renameio.WithExistingPermissions()); err != nil {
 		return problem.New(problem.Local, "cannot pin the base image in %s: %w", LockName, err).
 			Hint("make the project's folder writable for one build, and commit the file")
 	}

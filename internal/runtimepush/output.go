@@ -3,6 +3,7 @@ package runtimepush
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/oc-runtime/oc/internal/ctxio"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/registry"
 )
@@ -85,13 +87,5 @@ func (o *Output) writeArchive(ctx context.Context, image v1.Image) error {
 	if err := os.MkdirAll(filepath.Dir(o.Path), 0o777); err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(o.Path, renameio.WithPermissions(0o666), renameio.WithTempDir(filepath.Dir(o.Path)))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := tarball.Write(tag, image, ctxio.Writer(ctx, file)); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return fsutil.Replace(o.Path, func(w io.Writer) error { return tarball.Write(tag, image, ctxio.Writer(ctx, w)) }, renameio.WithPermissions(0o666))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 	"gopkg.in/yaml.v3"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -30,5 +31,5 @@ func Save(path string, turns []Turn) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, text.Bytes(), 0o644)
+	return fsutil.ReplaceWith(path, text.Bytes(), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -64,10 +63,12 @@ type verdict struct {
 // Run makes the plan's checks. An error means that they could not be made.
 func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err error) {
 	began := time.Now()
-	if options.Dir, err = os.MkdirTemp(options.Dir, "validate-"); err != nil {
+	temp, err := fsutil.NewTemp(options.Dir, "validate-")
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, fsutil.RemoveAll(options.Dir)) }()
+	defer func() { err = errors.Join(err, temp.Remove()) }()
+	options.Dir = temp.Dir
 	s := newSuite(ctx, options)
 	defer s.abandon(nil)
 	if s.URL != "" {
