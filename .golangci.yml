@@ -8,11 +8,26 @@ linters:
     - forbidigo
     - gocritic
     - misspell
+    - nilerr
     - nolintlint
     - revive
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      check-blank: true
+      # Closing these cannot lose anything.
+      exclude-functions:
+        - (io.ReadCloser).Close
+        - (io/fs.File).Close
+        - (net.Conn).Close
+        - (net.Listener).Close
+        - (*io.PipeReader).Close
+        - (*io.PipeWriter).Close
+        - (*os.Root).Close
+        - (*database/sql.Rows).Close
+        - (*debug/elf.File).Close
+        - (*github.com/gofrs/flock.Flock).Close
     forbidigo:
       forbid:
         - pattern: ^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|print|println)$
@@ -22,8 +37,15 @@ linters:
     misspell:
       ignore-rules: [cancelled]
   exclusions:
-    presets: [std-error-handling, common-false-positives]
+    presets: [common-false-positives]
     rules:
+      # An error may be discarded where a comment at the end of the line says why.
+      - linters: [errcheck, nilerr]
+        source: '\S\s+// \S+ \S+'
+      # A test needs no reason for a blank, for cleaning up or for printing.
+      - linters: [errcheck, nilerr]
+        path: _test\.go$|^internal/testkit/
+        source: '\b_(, \w+)* :?= |\.(Close|Flush|Remove|RemoveAll|Fprint|Fprintf|Fprintln)\(|return '
       # Brains and benchmark commands are programs of their own.
       - path: ^(examples|bench|internal/testkit/testbrain)/
         linters: [forbidigo]

@@ -63,7 +63,7 @@ func killAtRequest(t *testing.T, server *registrytest.Registry, cmd *exec.Cmd, n
 	started := make(chan struct{})
 	outage, reached := registrytest.Outage(n, func(w http.ResponseWriter, r *http.Request, registry http.Handler) {
 		<-started
-		defer cmd.Process.Kill() //nolint:errcheck // Wait tells
+		defer cmd.Process.Kill() // Wait tells
 		registrytest.LoseAnswer(w, r, registry)
 	})
 	server.Inject(outage)

@@ -178,7 +178,7 @@ func serve(t testing.TB, program, dir string, config map[string]any) string {
 	var said proc.Tail
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if match := listening.FindStringSubmatch(lines.Text()); match != nil {
-			go io.Copy(io.Discard, output) //nolint:errcheck // it ends with the registry
+			go io.Copy(io.Discard, output) // it ends with the registry
 			return match[1]
 		}
 		fmt.Fprintln(&said, lines.Text())
