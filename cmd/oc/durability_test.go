@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -19,12 +21,21 @@ import (
 
 func TestSessionSurvivesKillsAtRandomPoints(t *testing.T) {
 	t.Parallel()
-	kills := 15
+	// Each kill is followed by a reading of the whole log, so many short sessions are quicker than a long one.
+	sessions, kills := 1, 15
 	if testkit.Full() {
-		kills = 50
+		sessions, kills = 50, 20
 	}
-	const turn = "tally count ; bash echo x >> work.txt ; texts 10 ; call say {\"text\":\"hi\"} ; tokens 5"
-	random := rand.New(rand.NewPCG(1, 2))
+	for seed := range sessions {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			killOften(t, rand.New(rand.NewPCG(uint64(seed), 2)), kills)
+		})
+	}
+}
+
+func killOften(t *testing.T, random *rand.Rand, kills int) {
+	const turn = "tally count ; bash echo x >> work.txt; seq 10000 ; texts 10 ; call say {\"text\":\"hi\"} ; tokens 5"
 	d := newDesk(t, puppetConfig)
 	shown := d.events("dev", "-m", turn)
 	id, eventsPerTurn := shown[0].Session, len(shown)
@@ -35,12 +46,20 @@ func TestSessionSurvivesKillsAtRandomPoints(t *testing.T) {
 		if kill%5 == 0 {
 			lines, delay = 0, delay*30
 		}
+		if kill%10 == 5 {
+			// A new session, as it is made and filled. It gets no message.
+			d.killAfter(0, delay, "dev", "--json", "--workspace", ".")
+		}
 		shown = append(shown, d.killAfter(lines, delay, "dev", "--json", "--session", id, "-m", turn, "-m", turn, "-m", turn, "-m", "wait")...)
 
 		next := d.events("dev", "--session", id, "-m", "tally count")
 		shown = append(shown, next...)
 		stored := d.events("sessions", "show", id)
 		checkLog(t, stored, shown)
+		d.wantNoLeftovers(stored)
+		if found, _ := filepath.Glob(filepath.Join(d.ocHome(), "sessions/*")); len(found) != 1 {
+			t.Errorf("the sessions are %v", found)
+		}
 		// The state must hold exactly the turns that the log has as completed.
 		if got, want := agentTexts(next), fmt.Sprintf("count=%d resume=true", completedTurns(stored)); !slices.Equal(got, []string{want}) {
 			t.Errorf("the next turn said %q, want %q", got, want)
@@ -55,6 +74,7 @@ func TestSessionSurvivesKillsAtRandomPoints(t *testing.T) {
 func (d *desk) killAfter(lines int, delay time.Duration, args ...string) []contract.Event {
 	cmd := d.command(args...)
 	stdout, _ := cmd.StdoutPipe()
+	_, _ = cmd.StdinPipe()
 	if err := cmd.Start(); err != nil {
 		d.Fatal(err)
 	}

@@ -28,12 +28,13 @@ type commands = map[string]func(ts *testscript.TestScript, negated bool, args []
 //
 //	exits CODE PROGRAM ARG...   like exec, for an exact exit code
 //	need WHAT...                skip (in CI, fail) without a program, or "sdk"
+//	small-disk DIR SIZE         mount a disk that a story can fill
 //	share-packages DIR NAME     let the starter NAME in DIR use the packages that CI has installed
 func runStories(t *testing.T, area string, extra commands) {
 	t.Helper()
 	t.Parallel()
 	root := testkit.Root(t)
-	all := commands{"exits": exits, "need": need, "share-packages": sharePackages}
+	all := commands{"exits": exits, "need": need, "share-packages": sharePackages, "small-disk": smallDisk}
 	maps.Copy(all, extra)
 	testscript.Run(t, testscript.Params{
 		Dir:  filepath.Join(root, "testdata", "scripts", area),

@@ -28,15 +28,15 @@ func RemoveIn(root *os.Root, name string) error {
 	return root.RemoveAll(name)
 }
 
-// unlock opens a tree's folders to their owner. What fails here shows when they are removed.
+// unlock opens a tree's folders to their owner.
 func unlock(root *os.Root, name string) {
-	_ = root.Chmod(name, 0o700)
+	_ = root.Chmod(name, 0o700) // a failure shows when the folder is removed
 	folder, err := root.OpenRoot(name)
 	if err != nil {
 		return
 	}
 	defer folder.Close()
-	entries, _ := fs.ReadDir(folder.FS(), ".")
+	entries, _ := fs.ReadDir(folder.FS(), ".") // a failure shows when the folder is removed
 	for _, entry := range entries {
 		if entry.IsDir() {
 			unlock(folder, entry.Name())

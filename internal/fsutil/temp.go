@@ -21,7 +21,7 @@ type Temp struct {
 
 // NewTemp makes a folder in parent, and removes those of the same prefix that a killed process left.
 func NewTemp(parent, prefix string) (*Temp, error) {
-	Sweep(parent, regexp.MustCompile(`^`+regexp.QuoteMeta(prefix)+`\d+$`))
+	SweepTemps(parent, prefix)
 	for {
 		dir, err := os.MkdirTemp(parent, prefix)
 		if err != nil {
@@ -31,6 +31,11 @@ func NewTemp(parent, prefix string) (*Temp, error) {
 			return &Temp{Dir: dir, lock: lock}, err
 		}
 	}
+}
+
+// SweepTemps removes the folders of NewTemp whose makers have died.
+func SweepTemps(parent, prefix string) {
+	Sweep(parent, regexp.MustCompile(`^`+regexp.QuoteMeta(prefix)+`\d+$`))
 }
 
 // Remove deletes the folder.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/store"
@@ -68,10 +67,6 @@ func (s *Session) open(ctx context.Context) error {
 		return err
 	}
 	s.usage = summary.Usage
-	// An oc that was killed has left its scratch files behind.
-	if err := s.removeScratch(); err != nil {
-		return err
-	}
 	if err := s.Reconfigure(s.options.Runtime, s.options.Setting); err != nil {
 		return err
 	}
@@ -116,10 +111,8 @@ func (s *Session) Close() error {
 	if rig := s.Rig(); rig != nil {
 		err = rig.Close()
 	}
-	return errors.Join(err, s.removeScratch(), s.log.Close())
+	return errors.Join(err, s.log.Close())
 }
-
-func (s *Session) removeScratch() error { return fsutil.RemoveAll(PathsIn(s.log.Dir).scratch) }
 
 // ID identifies the session in its store.
 func (s *Session) ID() string { return s.log.ID }

@@ -5,6 +5,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Kind classifies a failure. The CLI turns it into an exit code.
@@ -45,9 +46,15 @@ func (e *Error) Error() string { return e.err.Error() }
 
 func (e *Error) Unwrap() error { return e.err }
 
+// DiskFull reports whether err comes of a lack of space. That overrules the
+// kind and the hint of whoever met it, who could only guess at the cause.
+func DiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
 // KindOf returns the kind of the outermost Error in err's chain, else Local.
 func KindOf(err error) Kind {
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*Error](err); ok && !DiskFull(err) {
 		return e.kind
 	}
 	return Local
@@ -57,6 +64,8 @@ func KindOf(err error) Kind {
 func HintOf(err error) string {
 	e, ok := errors.AsType[*Error](err)
 	switch {
+	case DiskFull(err):
+		return "the disk is full: free some space, and run the command again. `oc runtime cache prune` empties the build cache"
 	case !ok:
 		return ""
 	case e.hint != "":

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/localrun"
@@ -88,7 +87,14 @@ func (d *Driver) openEarlierLog(ctx context.Context) (*store.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sessions.Write(ctx, id)
+	log, err := sessions.Write(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkWorkspace(log); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return log, nil
 }
 
 // prepare leaves the driver with a target that is built.
@@ -149,11 +155,11 @@ func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting loc
 		Runtime: d.target.Runtime, Setting: setting, StallWarning: d.options.StallWarning,
 		Feed: d.options.Feed, OnAttempt: d.recorder.AttemptBegan, OnModelCall: d.recorder.ModelCall,
 	})
-	if err != nil || d.options.Workspace == "" {
+	if err != nil {
 		return err
 	}
-	if err := hands.CopyIn(d.Paths().Workspace, d.options.Workspace, d.options.Home); err != nil {
-		return fmt.Errorf("copying --workspace: %w", err)
+	if err := store.New(d.options.Home).Tidy(ctx); err != nil {
+		d.options.Feed.Publish(feed.Warning("cleaning up after an oc that was killed: " + err.Error()))
 	}
-	return nil
+	return d.copyWorkspace(ctx, log)
 }

@@ -1,6 +1,8 @@
 package hands
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,15 +18,15 @@ import (
 // out the skipped folders. Links stay links, and none is followed on either
 // side. Sockets, FIFOs and devices are left out. The owner can always write to
 // the folders of the copy.
-func CopyIn(workspace, from string, skip ...string) error {
-	if err := copyTree(workspace, fsutil.RealPath(from), append([]string{workspace}, skip...)); err != nil {
+func CopyIn(ctx context.Context, workspace, from string, skip ...string) error {
+	if err := copyTree(ctx, workspace, fsutil.RealPath(from), append([]string{workspace}, skip...)); err != nil {
 		return problem.New(problem.Local, "cannot copy %s into the workspace: %w", from, err).
 			Hint("Give --workspace a folder whose files you can read.")
 	}
 	return nil
 }
 
-func copyTree(workspace, source string, skip []string) error {
+func copyTree(ctx context.Context, workspace, source string, skip []string) error {
 	root, err := os.OpenRoot(workspace)
 	if err != nil {
 		return err
@@ -37,7 +39,7 @@ func copyTree(workspace, source string, skip []string) error {
 		}
 	}
 	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		info, err := entry.Info()
@@ -93,7 +95,7 @@ func copyFile(root *os.Root, name, path string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	defer from.Close()
+	defer from.Close() // it is only read
 	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func TestCopyIn(t *testing.T) {
 		os.Symlink(outside+"/secret", workspace+"/run.sh"), os.Symlink(outside, workspace+"/src"),
 		os.Chmod(workspace+"/was-folder/locked", 0), os.Chmod(workspace+"/docs", 0o500))
 
-	must(t, CopyIn(workspace, from, from+"/.oc"))
+	must(t, CopyIn(t.Context(), workspace, from, from+"/.oc"))
 
 	want := map[string]string{"run.sh": "new", "src/é a": "a", "docs/b": "b", "docs/kept": "kept", "was-folder": "c", "link": "-> " + outside}
 	if diff := cmp.Diff(want, tree(t, workspace)); diff != "" {
@@ -66,8 +66,8 @@ func TestCopyIn(t *testing.T) {
 	if copied, _ := os.Stat(workspace + "/run.sh"); copied.Mode() != 0o555 || !copied.ModTime().Equal(original.ModTime()) {
 		t.Errorf("run.sh has mode %v and time %v", copied.Mode(), copied.ModTime())
 	}
-	wantError(t, CopyIn(workspace, from+"/missing"), "no such file")
-	wantError(t, CopyIn(workspace, from+"/run.sh"), "not a folder")
+	wantError(t, CopyIn(t.Context(), workspace, from+"/missing"), "no such file")
+	wantError(t, CopyIn(t.Context(), workspace, from+"/run.sh"), "not a folder")
 }
 
 // TestRemoveAll is here so that TestOrdinaryUser repeats it: modes do not stop root.

@@ -12,6 +12,9 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 )
 
+// maxPathBytes is the longest path that Linux opens, so no brain could use one that came back longer.
+const maxPathBytes = 4096
+
 // Checkpoint is a copy of the state directory, which EndTurn makes the session's own.
 type Checkpoint struct {
 	files  manifest
@@ -86,6 +89,9 @@ func (s *scanner) folder(parent *os.Root, name, relative string) error {
 
 // child records a folder, a link or a file. A socket or a pipe holds no state.
 func (s *scanner) child(dir *os.Root, child fs.DirEntry, relative string) error {
+	if len(relative) > maxPathBytes {
+		return fmt.Errorf("the path %.40s… is longer than %d bytes; keep state in fewer levels of folders", relative, maxPathBytes)
+	}
 	info, err := child.Info()
 	if err != nil {
 		return err
@@ -120,13 +126,13 @@ func (s *scanner) copyFile(dir *os.Root, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
+	defer file.Close() // it is only read
 	return s.objects.add(file)
 }
 
 // stampOf includes the change time, which no program can set back.
 func stampOf(info fs.FileInfo) string {
-	stat, _ := info.Sys().(*syscall.Stat_t)
+	stat := info.Sys().(*syscall.Stat_t)
 	return fmt.Sprintf("%d %d %d %d", stat.Ino, info.Size(), info.ModTime().UnixNano(), changeTime(info))
 }
 
@@ -135,10 +141,8 @@ func fileSystemTime(dir string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
 	info, err := file.Stat()
-	if err != nil {
+	if err := errors.Join(err, file.Close(), os.Remove(file.Name())); err != nil {
 		return 0, err
 	}
 	return changeTime(info), nil

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -138,4 +139,34 @@ func BenchmarkUnchangedCheckpoint(b *testing.B) {
 	}
 	b.ReportMetric(contract.Milliseconds(copying), "ms/copy")
 	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/copying.Seconds(), "of-a-copy")
+}
+
+func TestWhatIsCheckpointedComesBackHoweverDeep(t *testing.T) {
+	w, home, state := newSession(t)
+	root := must(os.OpenRoot(state))
+	defer root.Close()
+	// With the home in front, this is longer than a path may be.
+	deepest := strings.Repeat(strings.Repeat("d", 63)+"/", maxPathBytes/64-1) + strings.Repeat("f", 64)
+	if err := errors.Join(root.MkdirAll(filepath.Dir(deepest), 0o700), root.WriteFile(deepest, []byte("kept"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	endTurn(w, home)
+
+	if err := root.WriteFile(deepest+"f", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Checkpoint(home, translate.Totals{}); err == nil || !strings.Contains(err.Error(), "longer than 4096 bytes") {
+		t.Errorf("a path past the limit gave %v", err)
+	}
+	for _, home := range []string{home, t.TempDir()} {
+		if err := w.Restore(home); err != nil {
+			t.Fatal(err)
+		}
+		restored := must(os.OpenRoot(filepath.Join(home, contract.StateDirInHome)))
+		_, extra := restored.Stat(deepest + "f")
+		if content := must(restored.ReadFile(deepest)); string(content) != "kept" || extra == nil {
+			t.Errorf("got %q, and the later file: %v", content, extra)
+		}
+		restored.Close()
+	}
 }

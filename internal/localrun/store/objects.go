@@ -34,7 +34,7 @@ func (o objects) copyTo(target io.Writer, name string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() // it is only read
 	hash := sha256.New()
 	if _, err := io.Copy(io.MultiWriter(target, hash), file); err != nil {
 		return err
@@ -45,17 +45,11 @@ func (o objects) copyTo(target io.Writer, name string) error {
 	return nil
 }
 
-// keepOnly removes what the checkpoint does not need. What it fails to remove
-// costs only space, and is tried again after the next turn.
+// keepOnly removes what the checkpoint does not need.
 func (o objects) keepOnly(files manifest) {
 	needed := make(map[string]bool, len(files))
 	for _, e := range files {
 		needed[e.content] = true
 	}
-	stored, _ := os.ReadDir(string(o))
-	for _, object := range stored {
-		if !needed[object.Name()] {
-			os.Remove(filepath.Join(string(o), object.Name()))
-		}
-	}
+	_ = keepOnly(string(o), needed) // a failure costs only space, and the next turn tries again
 }

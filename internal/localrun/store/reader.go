@@ -3,16 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/problem"
 )
 
 // Reader reads a session, also while another process writes it.
@@ -24,34 +22,6 @@ type Reader struct {
 	Created time.Time
 
 	db *sql.DB
-}
-
-// Read opens a session for reading.
-func (s Store) Read(ctx context.Context, id string) (*Reader, error) {
-	r := &Reader{ID: id, Dir: filepath.Join(s.dir, id)}
-	err := r.open(ctx)
-	if err == nil {
-		return r, nil
-	}
-	failure := problem.New(problem.Local, "cannot open session %s: %w", id, err)
-	if problem.HintOf(err) == "" {
-		return nil, failure.Hint("its files are in %s; `oc runtime sessions rm %s` removes them", r.Dir, id)
-	}
-	return nil, failure
-}
-
-func (r *Reader) open(ctx context.Context) (err error) {
-	if r.db, err = openDatabase(ctx, r.Dir); err != nil {
-		return err
-	}
-	var origin, created []byte
-	if err = r.db.QueryRowContext(ctx, "SELECT origin, created FROM session").Scan(&origin, &created); err == nil {
-		err = errors.Join(json.Unmarshal(origin, &r.Origin), r.Created.UnmarshalText(created))
-	}
-	if err != nil {
-		r.db.Close()
-	}
-	return err
 }
 
 // Close releases the session.
@@ -101,7 +71,7 @@ func (r *Reader) Follow(ctx context.Context, after int64) iter.Seq2[contract.Eve
 					return
 				}
 			}
-			if _, err := os.Stat(filepath.Join(r.Dir, databaseName)); err != nil {
+			if _, err := os.Stat(filepath.Join(r.Dir, databaseName)); errors.Is(err, fs.ErrNotExist) {
 				return
 			}
 			select {
@@ -126,7 +96,7 @@ func (r *Reader) Last(ctx context.Context) (contract.Event, error) {
 func (r *Reader) query(ctx context.Context, clause string, args ...any) ([]contract.Event, error) {
 	rows, err := r.db.QueryContext(ctx, "SELECT seq, id, ts, turn_id, actor_id, actor_type, type, level, body FROM events "+clause, args...)
 	if err != nil {
-		return nil, fmt.Errorf("reading session %s: %w", r.ID, err)
+		return nil, r.explain("reading", err)
 	}
 	defer rows.Close()
 	var events []contract.Event
@@ -135,11 +105,14 @@ func (r *Reader) query(ctx context.Context, clause string, args ...any) ([]contr
 		var stamp []byte
 		err := rows.Scan(&e.Seq, &e.ID, &stamp, &e.TurnID, &e.Actor.ID, &e.Actor.Type, &e.Type, &e.Level, (*[]byte)(&e.Body))
 		if err = errors.Join(err, e.Time.UnmarshalText(stamp)); err != nil {
-			return nil, fmt.Errorf("reading session %s: %w", r.ID, err)
+			return nil, r.explain("reading", err)
 		}
 		events = append(events, e)
 	}
-	return events, rows.Err()
+	if err := rows.Err(); err != nil {
+		return nil, r.explain("reading", err)
+	}
+	return events, nil
 }
 
 // Summary is a session at a glance.

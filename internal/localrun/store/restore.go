@@ -6,9 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -29,7 +27,7 @@ func (w *Writer) Restore(home string) error {
 	}
 	if err := w.restore(home, wanted); err != nil {
 		return problem.New(problem.Local, "restoring the state of session %s: %w", w.ID, err).
-			Hint("check the disk's free space and the files in %s, or start a new session", w.Dir)
+			Hint("check the files in %s, or start a new session", w.Dir)
 	}
 	return nil
 }
@@ -38,14 +36,14 @@ func (w *Writer) restore(home string, missing manifest) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	if err := prune(home, missing); err != nil {
-		return err
-	}
 	root, err := os.OpenRoot(home)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	if err := prune(root, "", missing); err != nil {
+		return err
+	}
 	// In sorted order, a folder comes before what it holds.
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		if err := w.recreate(root, name, missing[name]); err != nil {
@@ -55,33 +53,45 @@ func (w *Writer) restore(home string, missing manifest) error {
 	return nil
 }
 
-// prune removes from home what the manifest does not want, and from the
-// manifest what home already has.
-func prune(home string, missing manifest) error {
-	return filepath.WalkDir(home, func(file string, found fs.DirEntry, err error) error {
-		if err != nil || file == home {
+// prune removes from a folder what the manifest does not want, and from the
+// manifest what the folder already has. It goes from folder to folder, since a
+// whole path may be more than the system takes.
+func prune(dir *os.Root, relative string, missing manifest) error {
+	children, err := fs.ReadDir(dir.FS(), ".")
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := pruneChild(dir, child.Name(), path.Join(relative, child.Name()), missing); err != nil {
 			return err
 		}
-		info, err := found.Info()
-		if err != nil {
-			return err
-		}
-		name := strings.TrimPrefix(file, home+"/")
-		switch want := missing[name]; {
-		case info.IsDir() && want.mode.IsDir():
-			delete(missing, name)
-			return os.Chmod(file, want.folderMode())
-		case info.Mode().IsRegular() && want.stamp == stampOf(info):
-			delete(missing, name)
-			return nil
-		case !info.IsDir():
-			return os.Remove(file)
-		}
-		if err := fsutil.RemoveAll(file); err != nil {
-			return err
-		}
-		return fs.SkipDir
-	})
+	}
+	return nil
+}
+
+func pruneChild(dir *os.Root, name, relative string, missing manifest) error {
+	info, err := dir.Lstat(name)
+	if err != nil {
+		return err
+	}
+	want := missing[relative]
+	if info.Mode().IsRegular() && want.stamp == stampOf(info) {
+		delete(missing, relative)
+		return nil
+	}
+	if !info.IsDir() || !want.mode.IsDir() {
+		return fsutil.RemoveIn(dir, name)
+	}
+	delete(missing, relative)
+	if err := dir.Chmod(name, want.folderMode()); err != nil {
+		return err
+	}
+	folder, err := dir.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return prune(folder, relative, missing)
 }
 
 // folderMode keeps a folder open to its owner, who has to fill it.

@@ -3,14 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-
-	_ "modernc.org/sqlite" // the driver
+	"time"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -47,16 +47,25 @@ CREATE TABLE checkpoint (
 	stamp    TEXT NOT NULL     -- stat data under which the file need not be read again
 );`
 
-// errUnborn marks a folder whose oc was killed before the session existed, or while removing it.
-var errUnborn = errors.New("it has no event log")
+var (
+	// errUnborn marks a folder in which an earlier oc was killed before the session existed.
+	errUnborn = errors.New("it was never begun")
+	errNoLog  = errors.New("its event log is missing or empty")
+)
 
-// connect opens the database in dir, which must exist. A commit outlives the
-// process at once, and a power cut once the log has been synced.
-func connect(dir string) (*sql.DB, error) {
-	source := url.URL{
-		Scheme: "file", Path: filepath.Join(dir, databaseName),
-		RawQuery: "mode=rw&_pragma=busy_timeout(10000)&_pragma=synchronous(NORMAL)",
-	}
+// access is how a database is opened.
+type access string
+
+const (
+	// With shared, a commit outlives the process at once, and a power cut once the log has been synced.
+	shared access = "mode=rw&_pragma=busy_timeout(10000)&_pragma=synchronous(NORMAL)"
+	// frozen writes no file beside the database, and sees no later commit.
+	frozen access = "mode=ro&immutable=1"
+)
+
+// connect opens the database in dir, which must exist.
+func connect(dir string, mode access) (*sql.DB, error) {
+	source := url.URL{Scheme: "file", Path: filepath.Join(dir, databaseName), RawQuery: string(mode)}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err
@@ -65,16 +74,20 @@ func connect(dir string) (*sql.DB, error) {
 	return db, nil
 }
 
-func createDatabase(ctx context.Context, dir, origin, created string) error {
+func createDatabase(ctx context.Context, dir string, origin Origin) (err error) {
+	encoded, err := json.Marshal(origin)
+	if err != nil {
+		return err
+	}
 	// SQLite would let others read a file that it made itself.
 	if err := os.WriteFile(filepath.Join(dir, databaseName), nil, 0o600); err != nil {
 		return err
 	}
-	db, err := connect(dir)
+	db, err := connect(dir, shared)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer func() { err = errors.Join(err, db.Close()) }()
 	// There is nothing to lose yet, so none of this waits for the disk.
 	if _, err := db.ExecContext(ctx, "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL"); err != nil {
 		return err
@@ -83,16 +96,21 @@ func createDatabase(ctx context.Context, dir, origin, created string) error {
 		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", schema, FormatVersion)); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, "INSERT INTO session VALUES (?, ?, '{}')", origin, created)
+		_, err := tx.ExecContext(ctx, "INSERT INTO session VALUES (?, ?, '{}')", string(encoded), timestamp(time.Now()))
 		return err
 	})
 }
 
-func openDatabase(ctx context.Context, dir string) (*sql.DB, error) {
-	if _, err := os.Stat(filepath.Join(dir, databaseName)); errors.Is(err, fs.ErrNotExist) {
-		return nil, errUnborn
+func openDatabase(ctx context.Context, dir string, mode access) (*sql.DB, error) {
+	noLog := errNoLog
+	if !exists(filepath.Join(dir, WorkspaceName)) {
+		noLog = errUnborn
 	}
-	db, err := connect(dir)
+	// Beside an empty database, SQLite would delete its log, and so all that is left.
+	if info, err := os.Stat(filepath.Join(dir, databaseName)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, noLog
+	}
+	db, err := connect(dir, mode)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +118,7 @@ func openDatabase(ctx context.Context, dir string) (*sql.DB, error) {
 	switch err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); {
 	case err != nil:
 	case version == 0:
-		err = errUnborn
+		err = noLog
 	case version > FormatVersion:
 		err = problem.New(problem.Local, "it has format %d, and this oc reads up to %d", version, FormatVersion).Hint("upgrade oc")
 	default:

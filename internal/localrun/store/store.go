@@ -23,9 +23,18 @@ import (
 
 const (
 	sessionPrefix = "ses_"
-	lockName      = "lock"
+	// unfinishedPrefix marks a session that is being made or removed.
+	unfinishedPrefix = "tmp-"
+	lockName         = "lock"
 	// Latest stands for the ID of the session that was last written.
 	Latest = "last"
+)
+
+// The folders of a session that the rig fills. Scratch lasts while a writer does.
+const (
+	WorkspaceName = "workspace"
+	OutputsName   = "outputs"
+	ScratchName   = "run"
 )
 
 // NewID returns a random identifier with a prefix such as "evt_".
@@ -65,51 +74,26 @@ func (s Store) IDs() ([]string, error) {
 
 // Resolve finds the session that a user means by an ID, the start of one, or Latest.
 func (s Store) Resolve(ctx context.Context, name string) (string, error) {
+	if name == Latest {
+		return s.latest(ctx)
+	}
 	ids, err := s.IDs()
 	if err != nil {
 		return "", err
 	}
 	start := strings.TrimPrefix(name, sessionPrefix)
 	ids = slices.DeleteFunc(ids, func(id string) bool { return start == "" || !strings.HasPrefix(id, sessionPrefix+start) })
-	if name == Latest {
-		summaries, _ := s.List(ctx)
-		if len(summaries) > 0 {
-			return summaries[0].ID, nil
-		}
-	}
 	switch len(ids) {
 	case 0:
-		return "", problem.New(problem.Local, "there is no session %q", name).Hint("`oc runtime sessions` lists them")
+		return "", noSession(name)
 	case 1:
 		return ids[0], nil
 	}
 	return "", problem.New(problem.Local, "%q is the start of %d sessions' IDs", name, len(ids)).Hint("give more of it, such as %s", ids[0])
 }
 
-// List sums up the sessions, the last written first. The error names those
-// that could not be read; the rest are returned all the same.
-func (s Store) List(ctx context.Context) ([]Summary, error) {
-	ids, err := s.IDs()
-	summaries, failures := []Summary{}, []error{err}
-	for _, id := range ids {
-		summary, err := s.summarize(ctx, id)
-		if err == nil {
-			summaries = append(summaries, summary)
-		} else if !errors.Is(err, errUnborn) {
-			failures = append(failures, err)
-		}
-	}
-	slices.SortFunc(summaries, func(a, b Summary) int { return b.Updated.Compare(a.Updated) })
-	return summaries, errors.Join(failures...)
-}
-
-func (s Store) summarize(ctx context.Context, id string) (Summary, error) {
-	reader, err := s.Read(ctx, id)
-	if err != nil {
-		return Summary{}, err
-	}
-	defer reader.Close()
-	return reader.Summary(ctx)
+func noSession(name string) error {
+	return problem.New(problem.Local, "there is no session %q", name).Hint("`oc runtime sessions` lists them")
 }
 
 // Remove deletes a session that nobody is writing.
@@ -122,14 +106,15 @@ func (s Store) Remove(ctx context.Context, id string) error {
 	return s.remove(id)
 }
 
-// remove takes the log first, so that a removal cut short leaves no session
-// that opens with parts missing.
+// remove takes the session out of sight first, so that a removal cut short
+// leaves none that opens with parts missing.
 func (s Store) remove(id string) error {
-	dir := filepath.Join(s.dir, id)
-	if err := os.RemoveAll(filepath.Join(dir, databaseName)); err != nil {
+	bin := filepath.Join(s.dir, fmt.Sprint(unfinishedPrefix, time.Now().UnixNano()))
+	if err := os.Rename(filepath.Join(s.dir, id), bin); err != nil {
 		return err
 	}
-	return fsutil.RemoveAll(dir)
+	defer fsutil.SweepTemps(s.dir, unfinishedPrefix)
+	return fsutil.RemoveAll(bin)
 }
 
 // lock makes this process the session's one writer. The kernel lets go of the

@@ -6,9 +6,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,39 +27,6 @@ type Writer struct {
 	totals     translate.Totals
 }
 
-// Create makes a new session.
-func (s Store) Create(ctx context.Context, origin Origin) (*Writer, error) {
-	id := NewID(sessionPrefix)
-	dir := filepath.Join(s.dir, id)
-	encoded, err := json.Marshal(origin)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	if err == nil {
-		err = createDatabase(ctx, dir, string(encoded), timestamp(time.Now()))
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("creating a session: %w", err), os.RemoveAll(dir))
-	}
-	return s.Write(ctx, id)
-}
-
-// Write opens a session for writing. If another process has done so, the error is a Conflict.
-func (s Store) Write(ctx context.Context, id string) (*Writer, error) {
-	lock, err := s.lock(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	w := &Writer{store: s, lock: lock}
-	if w.Reader, err = s.Read(ctx, id); err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	if err := w.load(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening session %s: %w", id, err), w.Close())
-	}
-	return w, nil
-}
-
 func (w *Writer) load(ctx context.Context) error {
 	var totals []byte
 	err := w.db.QueryRowContext(ctx, "SELECT totals, (SELECT coalesce(max(seq), 0) FROM events) FROM session").Scan(&totals, &w.lastSeq)
@@ -77,15 +41,6 @@ func (w *Writer) load(ctx context.Context) error {
 	}
 	w.insert, err = w.db.PrepareContext(ctx, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
 	return err
-}
-
-// Close releases the session. One in which nothing happened is removed.
-func (w *Writer) Close() error {
-	err := w.Reader.Close()
-	if w.insert != nil && w.lastSeq == 0 {
-		err = errors.Join(err, w.store.remove(w.ID))
-	}
-	return errors.Join(err, w.lock.Close())
 }
 
 // LastSeq is the seq of the newest event. The first event's is 1.
@@ -142,7 +97,7 @@ func (w *Writer) commit(drafts []Draft, alongside func(*sql.Tx) error) ([]contra
 		return alongside(tx)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("writing session %s: %w", w.ID, err)
+		return nil, w.explain("writing", err)
 	}
 	w.lastSeq += int64(len(events))
 	return events, nil

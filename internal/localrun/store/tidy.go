@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
+)
+
+// Tidy removes what killed writers have left in their sessions, and those of
+// their sessions in which nothing happened. It adds no event, so that the
+// latest session stays the latest.
+func (s Store) Tidy(ctx context.Context) error {
+	fsutil.SweepTemps(s.dir, unfinishedPrefix)
+	ids, err := s.IDs()
+	for _, id := range ids {
+		dir := filepath.Join(s.dir, id)
+		if !exists(filepath.Join(dir, ScratchName)) || inUse(dir) {
+			continue
+		}
+		// One that does not open is left as it is, and `sessions` says why.
+		if w, openErr := s.Write(ctx, id); openErr == nil {
+			err = errors.Join(err, w.Close())
+		}
+	}
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// tidy removes the files that neither an event nor the checkpoint refers to.
+func (w *Writer) tidy() error {
+	w.objects().keepOnly(w.checkpoint)
+	return errors.Join(w.tidyOutputs(), keepOnly(filepath.Join(w.Dir, ScratchName), nil))
+}
+
+func (w *Writer) tidyOutputs() error {
+	dir := filepath.Join(w.Dir, OutputsName)
+	if !exists(dir) {
+		return nil
+	}
+	rows, err := w.db.Query("SELECT coalesce(body ->> 'content_ref', '') FROM events WHERE type = 'exec.completed'")
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	needed := map[string]bool{}
+	for rows.Next() {
+		var path string
+		if err := rows.Scan(&path); err != nil {
+			return err
+		}
+		needed[filepath.Base(path)] = true // OC_HOME may have moved since
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return keepOnly(dir, needed)
+}
+
+// keepOnly empties a folder, if there is one, of all but the needed names.
+func keepOnly(dir string, needed map[string]bool) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if !needed[entry.Name()] {
+			err = errors.Join(err, fsutil.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
