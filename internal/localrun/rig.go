@@ -67,9 +67,9 @@ func PathsIn(dir string) Paths {
 	return Paths{
 		Home:      home,
 		StateDir:  filepath.Join(home, contract.StateDirInHome),
-		Workspace: filepath.Join(dir, "workspace"),
+		Workspace: filepath.Join(dir, store.WorkspaceName),
 		Log:       filepath.Join(dir, "brain.log"),
-		scratch:   filepath.Join(dir, "run"),
+		scratch:   filepath.Join(dir, store.ScratchName),
 	}
 }
 
@@ -115,8 +115,8 @@ func (r *Rig) start() (err error) {
 	r.closers = append(r.closers, r.Hands.Close)
 
 	r.Tools, err = tools.Start(tools.Options{
-		Hands: r.Hands, Enabled: o.Config.Agent.Tools, OutputDir: filepath.Join(o.Dir, "outputs"),
-		Secret: o.Live.Secret(), Refused: o.ToolRefused,
+		Hands: r.Hands, Enabled: o.Config.Agent.Tools, OutputDir: filepath.Join(o.Dir, store.OutputsName),
+		Secret: o.Live.Secret(), Refused: o.ToolRefused, Warn: o.Model.Warn,
 	})
 	if err != nil {
 		return err

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/oc-runtime/oc/internal/contract"
 )
@@ -27,8 +27,8 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 		timeout = time.Duration(min(args.Timeout, contract.MaxTurnDuration.Seconds()) * float64(time.Second))
 	}
 	stdout, stderr := newCapture(h.options.OutputDir), newCapture(h.options.OutputDir)
-	defer stdout.discard()
-	defer stderr.discard()
+	defer stdout.kept.discard()
+	defer stderr.kept.discard()
 	stdoutFilter, stderrFilter := h.options.Secret.Writer(stdout), h.options.Secret.Writer(stderr)
 
 	began := time.Now()
@@ -46,8 +46,9 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 	}
 	text := joinStreams(stdout.forModel(), stderr.forModel())
 	if exec.Summary != stdout.head.text() || exec.StderrSummary != stderr.head.text() {
-		if exec.ContentRef, exec.Bytes, err = keepWhole(stdout, stderr); err != nil {
-			return "", fmt.Errorf("keeping the command's output: %w", err)
+		if exec.ContentRef, exec.Bytes, err = keepWhole(stdout, stderr); err != nil && h.options.Warn != nil {
+			h.options.Warn(fmt.Sprintf("only %s of a command's %s of output was kept: %v",
+				humanize.Bytes(uint64(exec.Bytes)), humanize.Bytes(uint64(stdout.head.seen+stderr.head.seen)), err))
 		}
 	}
 	call.Exec = &exec
@@ -69,24 +70,4 @@ func endLine(text string) string {
 		return text
 	}
 	return text + "\n"
-}
-
-// keepWhole leaves both streams in one file, laid out as for the model.
-func keepWhole(stdout, stderr *capture) (path string, size int64, err error) {
-	file, err := stdout.spill()
-	if err != nil {
-		return "", 0, err
-	}
-	if stderr.head.seen > 0 {
-		mark := stderrMark
-		if stdout.head.seen > 0 && stdout.last != '\n' {
-			mark = "\n" + mark
-		}
-		if _, err := io.Copy(file, io.MultiReader(strings.NewReader(mark), stderr.whole())); err != nil {
-			return "", 0, err
-		}
-	}
-	size, err = file.Seek(0, io.SeekCurrent)
-	path = strings.TrimSuffix(file.Name(), partialSuffix)
-	return path, size, errors.Join(err, os.Rename(file.Name(), path))
 }

@@ -35,6 +35,8 @@ type Options struct {
 	// Refused, if set, is told of each call that broke the contract, or came
 	// after its turn was aborted.
 	Refused func(tool string, reason Refusal)
+	// Warn, if set, is told of output that could not be kept.
+	Warn func(string)
 }
 
 // Refusal is why a tool call was not run.
@@ -90,7 +92,7 @@ func (h *Host) Endpoint() string { return h.endpoint }
 // ServeTrusted also serves plain /mcp on a listener that only the brain can
 // reach, until that or the host is closed.
 func (h *Host) ServeTrusted(listener net.Listener) {
-	h.serving.Go(func() { _ = h.server.Serve(listener) })
+	h.serving.Go(func() { _ = h.server.Serve(listener) }) // it ends only when the listener is closed
 }
 
 // Close ends the open turn, if any, and stops serving.

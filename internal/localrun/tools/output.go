@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 )
@@ -13,9 +12,6 @@ const (
 	// Of each long stream, the model gets the start and the end.
 	headBytes = 24 << 10
 	tailBytes = 8 << 10
-	// maxKeptBytes stops a runaway command from filling the disk.
-	maxKeptBytes  = 1 << 30
-	partialSuffix = ".partial"
 )
 
 // Shorten cuts text to at most the given number of characters.
@@ -76,15 +72,14 @@ func withoutSplitStart(data []byte) []byte {
 // capture takes one of a command's streams: in memory while it is short, and
 // then in a file.
 type capture struct {
-	dir  string
 	head prefix
 	tail []byte
 	last byte
-	file *os.File
+	kept keptFile
 }
 
 func newCapture(dir string) *capture {
-	return &capture{dir: dir, head: prefix{limit: headBytes + tailBytes}}
+	return &capture{head: prefix{limit: headBytes + tailBytes}, kept: keptFile{dir: dir, limit: maxKeptBytes}}
 }
 
 func (c *capture) Write(data []byte) (int, error) {
@@ -92,13 +87,7 @@ func (c *capture) Write(data []byte) (int, error) {
 		return 0, nil
 	}
 	if c.head.seen+int64(len(data)) > int64(c.head.limit) {
-		file, err := c.spill()
-		if err != nil {
-			return 0, err
-		}
-		if _, err := file.Write(data[:min(int64(len(data)), max(0, maxKeptBytes-c.head.seen))]); err != nil {
-			return 0, err
-		}
+		c.spill().add(data)
 	}
 	c.tail = append(c.tail, data[max(0, len(data)-tailBytes):]...)
 	c.tail, c.last = c.tail[max(0, len(c.tail)-tailBytes):], data[len(data)-1]
@@ -106,26 +95,18 @@ func (c *capture) Write(data []byte) (int, error) {
 }
 
 // spill returns the file that holds the stream so far.
-func (c *capture) spill() (*os.File, error) {
-	if c.file != nil {
-		return c.file, nil
+func (c *capture) spill() *keptFile {
+	if !c.head.cut() {
+		c.kept.add(c.head.kept)
 	}
-	err := os.MkdirAll(c.dir, 0o700)
-	if err != nil {
-		return nil, err
-	}
-	if c.file, err = os.CreateTemp(c.dir, "output-*.txt"+partialSuffix); err != nil {
-		return nil, err
-	}
-	_, err = c.file.Write(c.head.kept)
-	return c.file, err
+	return &c.kept
 }
 
 func (c *capture) whole() io.Reader {
-	if c.file == nil {
+	if c.kept.file == nil {
 		return bytes.NewReader(c.head.kept)
 	}
-	return io.NewSectionReader(c.file, 0, c.head.seen)
+	return io.NewSectionReader(c.kept.file, 0, c.kept.size)
 }
 
 func (c *capture) forModel() string {
@@ -134,12 +115,4 @@ func (c *capture) forModel() string {
 	}
 	head, tail := withoutSplitEnd(c.head.kept[:headBytes]), withoutSplitStart(c.tail)
 	return fmt.Sprintf("%s\n[cut: %d bytes left out]\n%s", validText(head), c.head.seen-int64(len(head)+len(tail)), validText(tail))
-}
-
-// discard removes the file, unless keepWhole has renamed it.
-func (c *capture) discard() {
-	if c.file != nil {
-		c.file.Close()
-		os.Remove(c.file.Name())
-	}
 }

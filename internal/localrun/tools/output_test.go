@@ -27,7 +27,7 @@ func TestOutputIsCutOnCharactersAndKeptWhole(t *testing.T) {
 			t.Fatalf("kept %d bytes of %d", len(whole), len(text))
 		}
 		shown := stream.forModel()
-		stream.discard()
+		stream.kept.discard()
 		if len(text) <= headBytes+tailBytes && shown == text {
 			continue
 		}
