@@ -15,8 +15,10 @@ import (
 var version string
 
 func main() {
-	signals := make(chan os.Signal, 1)
+	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// So a write to a closed pipe fails, and oc can clean up. Ignore would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(cli.Run(context.Background(), cli.Invocation{
 		Args:    os.Args[1:],
 		Environ: os.Environ(),

@@ -33,7 +33,7 @@ func onlySubcommands(cmd *cobra.Command, args []string) error {
 	err := unknownCommand(cmd, args[0])
 	for _, sub := range cmd.Commands() {
 		names = append(names, sub.Name())
-		if nested, _, _ := sub.Find(args[:1]); nested != sub {
+		if nested, _, _ := sub.Find(args[:1]); nested != sub { // for an unknown name it gives sub itself
 			return err.Hint("did you mean `%s`?", nested.CommandPath())
 		}
 	}

@@ -7,12 +7,13 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sync"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/proc"
 )
 
 // Exit codes.
@@ -24,6 +25,8 @@ const (
 	exitConflict    = 4
 	exitTransient   = 5
 	exitInterrupted = 130
+	// exitNoReader is what a shell shows for a program that SIGPIPE has ended.
+	exitNoReader = 141
 )
 
 // Invocation is everything that one run of oc takes from its process.
@@ -38,14 +41,22 @@ type Invocation struct {
 }
 
 // Run carries out a command, reports its failure, and returns the exit code.
+// The caller must then exit, which ends a command that signals could not.
 func Run(ctx context.Context, in Invocation) int {
 	a := &app{environ: in.Environ, version: in.Version, interrupts: &interrupts{}}
 	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() { a.interrupts.watch(ctx, in.Signals, cancel) })
-	defer watcher.Wait()
 	defer cancel()
+	exit := make(chan int, 1)
+	go func() { exit <- a.execute(ctx, in, ui.NewStdout(in.Streams.Out, cancel)) }()
+	code, ended := a.interrupts.await(exit, in.Signals, cancel)
+	if !ended {
+		proc.EndAll()
+	}
+	return code
+}
 
+func (a *app) execute(ctx context.Context, in Invocation, stdout *ui.Stdout) int {
+	in.Streams.Out = stdout
 	var options ui.Options
 	root := newRootCommand(a, &options)
 	root.SetArgs(append([]string{}, in.Args...)) // cobra takes nil to mean os.Args
@@ -61,7 +72,10 @@ func Run(ctx context.Context, in Invocation) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { openUI() }
 
 	command, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if errors.Is(stdout.Err(), syscall.EPIPE) {
+		return exitNoReader
+	}
+	if err == nil && stdout.Err() == nil {
 		return exitOK
 	}
 	if a.ui == nil {
@@ -69,9 +83,13 @@ func Run(ctx context.Context, in Invocation) int {
 		options.JSON = options.JSON || slices.Contains(in.Args, "--json")
 		options.NoColor = options.NoColor || slices.Contains(in.Args, "--no-color")
 		openUI()
-		if problem.HintOf(err) == "" {
+		if err != nil && problem.HintOf(err) == "" {
 			err = problem.New(problem.Local, "%w", err).Hint("see `%s --help`", command.CommandPath())
 		}
+	}
+	if lost := stdout.Err(); lost != nil {
+		a.ui.Error("the output is incomplete: "+lost.Error(), "free some space where stdout goes, or send it elsewhere; what the command had done by then stays done", exitLocal)
+		return exitLocal
 	}
 	if ctx.Err() != nil || errors.Is(err, context.Canceled) {
 		a.ui.Error("interrupted", "", exitInterrupted)

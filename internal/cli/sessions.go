@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/problem"
 )
 
 func newSessionsCommand(a *app) *cobra.Command {
@@ -46,8 +47,8 @@ func (a *app) sessions() (store.Store, error) {
 func (a *app) completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var completions []cobra.Completion
 	if sessions, err := a.sessions(); err == nil {
-		summaries, _ := sessions.List(cmd.Context())
-		for _, s := range summaries {
+		listing, _ := sessions.List(cmd.Context()) // a shell has no place for an error
+		for _, s := range listing.Summaries {
 			completions = append(completions, cobra.CompletionWithDesc(s.ID, ui.Safe(s.Name)+", "+humanize.Time(s.Updated)))
 		}
 	}
@@ -59,15 +60,21 @@ func (a *app) listSessions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := sessions.List(ctx)
+	listing, err := sessions.List(ctx)
 	if err != nil {
-		a.ui.Warnf("%v", err)
+		return err
 	}
+	for _, session := range listing.Unreadable {
+		a.ui.Warnf("%v; %s", session.Err, problem.HintOf(session.Err))
+	}
+	summaries := listing.Summaries
 	if a.ui.JSON {
 		return a.ui.PrintJSON(summaries)
 	}
 	if len(summaries) == 0 {
-		a.ui.Progressf("no sessions yet; `oc runtime dev` starts one")
+		if len(listing.Unreadable) == 0 {
+			a.ui.Progressf("no sessions yet; `oc runtime dev` starts one")
+		}
 		return nil
 	}
 	header := []string{"ID", "RUNTIME", "STATE", "UPDATED", "TURNS", "TOKENS"}
@@ -126,11 +133,16 @@ func (a *app) showSession(ctx context.Context, options showOptions) error {
 	if err != nil {
 		return err
 	}
-	session, err := sessions.Read(ctx, id)
+	open := sessions.Read
+	if options.follow {
+		open = sessions.Watch
+		defer a.ui.WatchReader()()
+	}
+	session, err := open(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer session.Close() // it is only read
 
 	origin := session.Origin
 	a.ui.Progressf("%s · %s %s · %s", id, origin.Name, origin.Version, cmp.Or(origin.Image, origin.Dir))

@@ -89,8 +89,7 @@ func Start(spec Spec) (*Process, error) {
 		WaitDelay:   time.Second,
 	}
 	err = supervisor.Start()
-	theirLifeline.Close()
-	theirReports.Close()
+	ClosePipes(theirLifeline, theirReports)
 	if err != nil {
 		return nil, errors.Join(err, lifeline.Close(), reports.Close())
 	}
@@ -109,16 +108,15 @@ func Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) wait(decoder *json.Decoder, reports io.Closer) {
+func (p *Process) wait(decoder *json.Decoder, reports *os.File) {
 	defer close(p.done)
 	if decoder.Decode(&p.exit) != nil && p.pid != 0 {
 		// Someone killed the supervisor, so its last duty falls to us.
-		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+		send(-p.pid, syscall.SIGKILL)
 		p.exit = Exit{Signal: syscall.SIGKILL}
 	}
-	_ = p.supervisor.Wait()
-	reports.Close()
-	p.lifeline.Close()
+	_ = p.supervisor.Wait() // what counts is the child's exit, which it has reported
+	ClosePipes(reports, p.lifeline)
 }
 
 // Run runs the child to its end, or kills it when ctx ends. A child that
@@ -166,6 +164,17 @@ func (p *Process) Wait() Exit {
 // Kill ends the child and its descendants, and waits until they are gone. It
 // may be called again, and from any goroutine.
 func (p *Process) Kill() {
-	p.lifeline.Close()
+	ClosePipes(p.lifeline)
 	<-p.done
+}
+
+// ClosePipes closes ends of pipes, which may have been closed before.
+func ClosePipes(ends ...io.Closer) {
+	for _, end := range ends {
+		_ = end.Close() // a pipe has nothing to flush
+	}
+}
+
+func send(pid int, signal syscall.Signal) {
+	_ = syscall.Kill(pid, signal) // the process may be gone already
 }

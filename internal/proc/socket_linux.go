@@ -19,10 +19,10 @@ func (p *Process) Sockets() ([]Socket, error) {
 	holderByNamespace := map[string]int{}
 	for _, pid := range descendants(p.supervisor.Process.Pid) {
 		dir := fmt.Sprintf("/proc/%d", pid)
-		descriptors, _ := os.ReadDir(filepath.Join(dir, "fd"))
-		namespace, _ := os.Readlink(filepath.Join(dir, "ns", "net"))
+		descriptors, _ := os.ReadDir(filepath.Join(dir, "fd"))       // a process may end at any moment
+		namespace, _ := os.Readlink(filepath.Join(dir, "ns", "net")) // a process may end at any moment
 		for _, descriptor := range descriptors {
-			target, _ := os.Readlink(filepath.Join(dir, "fd", descriptor.Name()))
+			target, _ := os.Readlink(filepath.Join(dir, "fd", descriptor.Name())) // a descriptor may close at any moment
 			if inode, ok := strings.CutPrefix(target, "socket:["); ok {
 				inodes[strings.TrimSuffix(inode, "]")] = true
 				if _, known := holderByNamespace[namespace]; !known {
@@ -35,8 +35,7 @@ func (p *Process) Sockets() ([]Socket, error) {
 	for _, pid := range holderByNamespace {
 		for _, name := range []string{"tcp", "tcp6"} {
 			// A table is missing when the process has just ended, or IPv6 is off.
-			table, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, name))
-			sockets = append(sockets, parseSocketTable(string(table), inodes)...)
+			sockets = append(sockets, parseSocketTable(string(readProc(pid, "net/"+name)), inodes)...)
 		}
 	}
 	return sockets, nil
@@ -56,11 +55,11 @@ func parseSocketTable(table string, inodes map[string]bool) []Socket {
 // parseSocketAddress reads "0100007F:1F90": 32-bit words in the machine's byte order, then the port.
 func parseSocketAddress(text string) netip.AddrPort {
 	host, portText, _ := strings.Cut(text, ":")
-	raw, _ := hex.DecodeString(host)
+	raw, _ := hex.DecodeString(host) // the kernel wrote it
 	for word := range slices.Chunk(raw, 4) {
 		binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
 	}
 	address, _ := netip.AddrFromSlice(raw)
-	port, _ := strconv.ParseUint(portText, 16, 16)
+	port, _ := strconv.ParseUint(portText, 16, 16) // the kernel wrote it
 	return netip.AddrPortFrom(address.Unmap(), uint16(port))
 }

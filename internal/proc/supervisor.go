@@ -16,7 +16,7 @@ const supervisorName = "oc-supervisor"
 // An init hook, unlike a call from main, also serves every test binary.
 func init() {
 	if len(os.Args) > 3 && os.Args[0] == supervisorName {
-		extraFiles, _ := strconv.Atoi(os.Args[1])
+		extraFiles, _ := strconv.Atoi(os.Args[1]) // Start wrote it
 		supervise(extraFiles, os.Args[2], os.Args[3:])
 		syscall.Exit(0)
 	}
@@ -41,28 +41,28 @@ func supervise(extraFiles int, program string, argv []string) {
 	adoptOrphans()
 	pid, err := syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: os.Environ(), Files: inherited, Sys: childAttributes()})
 	errno, _ := errors.AsType[syscall.Errno](err)
-	_ = reports.Encode(startReport{PID: pid, Errno: errno})
+	_ = reports.Encode(startReport{PID: pid, Errno: errno}) // if oc is dead, nobody needs it
 	if err != nil {
 		return
 	}
 	// A peer must see end-of-file as soon as the child closes its own copy.
 	for fd := range extraFiles {
-		_ = syscall.Close(3 + fd)
+		_ = syscall.Close(3 + fd) // the child has its own copy
 	}
 
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
+		_, _ = io.Copy(io.Discard, lifeline) // however it ends, oc has let go
 		stop <- syscall.SIGHUP
 	}()
 	go func() {
 		<-stop
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-		_ = syscall.Kill(pid, syscall.SIGKILL) // in case it left its group
+		send(-pid, syscall.SIGKILL)
+		send(pid, syscall.SIGKILL) // in case it left its group
 	}()
 	exit := reapUntil(pid)
-	_ = syscall.Kill(-pid, syscall.SIGKILL)
+	send(-pid, syscall.SIGKILL)
 	killOrphans()
-	_ = reports.Encode(exit)
+	_ = reports.Encode(exit) // if oc is dead, nobody needs it
 }
 
 func privateFile(fd int) *os.File {

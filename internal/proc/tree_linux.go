@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,7 +19,9 @@ func Self() (string, error) { return "/proc/self/exe", nil }
 
 // adoptOrphans makes this process the parent of descendants that lose theirs,
 // so that not even a daemon gets away.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+func adoptOrphans() {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, the process group is still killed
+}
 
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
@@ -39,12 +43,34 @@ func killOrphans() {
 		if !killed {
 			return // what is left runs as another user
 		}
-		_, _ = syscall.Wait4(-1, nil, 0, nil)
+		_, _ = syscall.Wait4(-1, nil, 0, nil) // the next round looks again
 	}
 }
 
+// EndAll ends every child that Start has made, for an oc that must exit without
+// their owners. They would end with it anyway, but only a moment later.
+func EndAll() {
+	for giveUp := time.Now().Add(time.Second); time.Now().Before(giveUp); time.Sleep(5 * time.Millisecond) {
+		supervisors := slices.DeleteFunc(descendants(os.Getpid()), func(pid int) bool {
+			return !bytes.HasPrefix(readProc(pid, "cmdline"), []byte(supervisorName+"\x00"))
+		})
+		if len(supervisors) == 0 {
+			return
+		}
+		for _, pid := range supervisors {
+			send(pid, syscall.SIGTERM)
+		}
+	}
+}
+
+// readProc returns nothing for a process that is gone.
+func readProc(pid int, name string) []byte {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name)) // it may end at any moment
+	return content
+}
+
 func descendants(root int) []int {
-	entries, _ := os.ReadDir("/proc")
+	entries, _ := os.ReadDir("/proc") // oc starts its supervisors through /proc, so it is there
 	children := map[int][]int{}
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
@@ -62,12 +88,12 @@ func descendants(root int) []int {
 
 // parentOf returns 0 for a process that is gone.
 func parentOf(pid int) int {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat := readProc(pid, "stat")
 	// The name may hold anything; after it come the state and the parent.
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	if len(fields) < 2 {
 		return 0
 	}
-	parent, _ := strconv.Atoi(string(fields[1]))
+	parent, _ := strconv.Atoi(string(fields[1])) // the kernel wrote it
 	return parent
 }

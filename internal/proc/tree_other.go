@@ -16,6 +16,9 @@ func adoptOrphans() {}
 
 func killOrphans() {}
 
+// EndAll needs Linux's /proc. Here, the children end a moment after oc.
+func EndAll() {}
+
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // Sockets needs Linux's /proc.

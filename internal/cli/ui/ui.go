@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 
@@ -142,18 +141,18 @@ func (u *UI) write(w io.Writer, text string) {
 		w = u.prompt
 	}
 	u.live.erase(u.Err)
-	_, _ = io.WriteString(w, text)
+	_, _ = io.WriteString(w, text) // Stdout remembers its failure, and stderr has nowhere to report one
 	u.live.draw(u.Err)
 }
 
 func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
+	file, ok := fileOf(stream)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func size(stream any) (width, height int) {
-	if file, ok := stream.(*os.File); ok {
-		width, height, _ = term.GetSize(int(file.Fd()))
+	if file, ok := fileOf(stream); ok {
+		width, height, _ = term.GetSize(int(file.Fd())) // what is no terminal has no size
 	}
 	return max(width, 0), max(height, 0)
 }
