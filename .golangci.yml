@@ -16,8 +16,12 @@ linters:
   settings:
     errcheck:
       check-blank: true
-      # Closing these cannot lose anything.
       exclude-functions:
+        # These fail only for a flag that does not exist.
+        - (*github.com/spf13/cobra.Command).RegisterFlagCompletionFunc
+        - (*github.com/spf13/cobra.Command).MarkFlagFilename
+        - (*github.com/spf13/cobra.Command).MarkFlagDirname
+        # Closing these cannot lose anything.
         - (io.ReadCloser).Close
         - (io/fs.File).Close
         - (net.Conn).Close

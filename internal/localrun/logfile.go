@@ -34,14 +34,14 @@ func (l *logFile) open() (err error) {
 	return nil
 }
 
-// Write never fails: a full disk must not close the pipe under the brain.
+// Write never fails.
 func (l *logFile) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.size >= maxLogBytes {
-		_ = errors.Join(l.file.Close(), os.Rename(l.path, l.path+".1"), l.open())
+		_ = errors.Join(l.file.Close(), os.Rename(l.path, l.path+".1"), l.open()) // a full disk must not close the pipe under the brain
 	}
-	written, _ := l.file.Write(p)
+	written, _ := l.file.Write(p) // nor here, where it costs only lines of the log
 	l.size += int64(written)
 	return len(p), nil
 }

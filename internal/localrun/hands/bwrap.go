@@ -69,7 +69,7 @@ func (b bubblewrap) probe(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	restriction, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	restriction, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") // only a kernel with AppArmor has it
 	failure := problem.New(problem.Local, "bubblewrap cannot make a sandbox (%s)", cmp.Or(strings.Join(log.Lines(1), ""), err.Error()))
 	if strings.TrimSpace(string(restriction)) == "1" {
 		return failure.Hint("Lift AppArmor's limit on user namespaces: load its bwrap-userns-restrict profile, " +
@@ -123,7 +123,7 @@ func (b bubblewrap) launch(workspace, scratch string) (instance, error) {
 func (b bubblewrap) config() []string {
 	var paths []string
 	for _, pattern := range sharedConfig {
-		matches, _ := filepath.Glob("/etc/" + pattern)
+		matches, _ := filepath.Glob("/etc/" + pattern) // the patterns are valid
 		paths = append(paths, matches...)
 	}
 	if b.network {

@@ -53,7 +53,7 @@ func (c container) launch(workspace, _ string) (instance, error) {
 		return nil, err
 	}
 	go func() {
-		_ = run.Wait()
+		_ = run.Wait() // kill quotes its stderr
 		close(agent.exited)
 	}()
 	return agent, nil
@@ -64,12 +64,12 @@ func (c *contained) control() io.ReadWriter { return c.stdio }
 func (c *contained) view() view { return mounted{} }
 
 func (c *contained) kill() string {
-	c.stdio.out.Close()
+	proc.ClosePipes(c.stdio.out)
 	select {
 	case <-c.exited:
 	case <-time.After(stopLimit):
-		_, _ = c.engine.ask(context.Background(), "kill", c.name)
-		_, _ = c.engine.ask(context.Background(), "rm", "--force", c.name)
+		_, _ = c.engine.ask(context.Background(), "kill", c.name)          // rm comes next
+		_, _ = c.engine.ask(context.Background(), "rm", "--force", c.name) // an engine that refuses this cannot be made to
 	}
 	c.abandon()
 	<-c.exited
@@ -90,7 +90,7 @@ func (c *contained) connect(ctx context.Context, id string, withInput bool) (*po
 		return nil, err
 	}
 	p := &port{stdin: stdin, stdout: stdout, stderr: stderr, opened: func() {}, close: sync.OnceFunc(func() {
-		_ = relay.Wait()
+		_ = relay.Wait() // the job's status comes with its mark
 		cancel()
 	})}
 	var log proc.Tail

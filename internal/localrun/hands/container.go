@@ -70,10 +70,10 @@ func (c container) owner(ctx context.Context, name string) (string, error) {
 		return root, nil
 	}
 	info, err := c.ask(ctx, "info", "--format", "{{json .}}")
-	if mapsOwners(info) {
-		return root, nil
+	if err != nil || mapsOwners(info) {
+		return root, err
 	}
-	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), err
+	return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), nil
 }
 
 // mapsOwners reads the info of docker, or of a podman that goes by its name.
@@ -83,7 +83,7 @@ func mapsOwners(info []byte) bool {
 		SecurityOptions []string
 		Host            struct{ Security struct{ Rootless bool } }
 	}
-	_ = json.Unmarshal(info, &engine)
+	_ = json.Unmarshal(info, &engine) // each engine has only some of these, and the rest stay empty
 	return engine.OperatingSystem == "Docker Desktop" || slices.Contains(engine.SecurityOptions, "name=rootless") || engine.Host.Security.Rootless
 }
 
@@ -144,6 +144,6 @@ func bindMount(workspace string, readOnly bool) string {
 		fields = append(fields, "readonly")
 	}
 	var line strings.Builder
-	_ = csv.NewWriter(&line).WriteAll([][]string{fields})
+	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder takes all
 	return strings.TrimSuffix(line.String(), "\n")
 }

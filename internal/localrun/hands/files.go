@@ -90,7 +90,7 @@ func (b *Box) List(ctx context.Context, name string) ([]Entry, error) {
 	entries := []Entry{}
 	for fields := range slices.Chunk(strings.Split(listing.String(), "/"), 3) {
 		if len(fields) == 3 {
-			size, _ := strconv.ParseInt(fields[1], 10, 64)
+			size, _ := strconv.ParseInt(fields[1], 10, 64) // stat wrote it
 			isDir := strings.EqualFold(strings.TrimSpace(fields[0]), "directory")
 			entries = append(entries, Entry{Name: fields[2], IsDir: isDir, Size: size, Path: path.Join(name, fields[2])})
 		}

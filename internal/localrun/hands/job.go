@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/oc-runtime/oc/internal/proc"
 )
 
 // stopLimit is how long a job may take to die before the whole sandbox does.
@@ -97,7 +99,7 @@ func (s *sandbox) start(id string, p *port, j job) (int, error) {
 		if j.stdin != nil {
 			go func() {
 				_, _ = io.Copy(p.stdin, j.stdin) // a script need not read all of it
-				p.stdin.Close()
+				proc.ClosePipes(p.stdin)
 			}()
 		}
 		return pid, nil

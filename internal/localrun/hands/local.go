@@ -78,14 +78,14 @@ func (l *local) connect(_ context.Context, id string, withInput bool) (*port, er
 	}
 	p.opened = sync.OnceFunc(func() {
 		for _, standIn := range standIns {
-			standIn.Close()
-			_ = os.Remove(standIn.Name())
+			proc.ClosePipes(standIn)
+			_ = os.Remove(standIn.Name()) // it goes with the scratch folder at the latest
 		}
 	})
 	p.close = func() {
 		p.opened()
 		for _, end := range ends {
-			end.Close()
+			proc.ClosePipes(end)
 		}
 	}
 	if failure != nil {
@@ -127,7 +127,4 @@ func (d duplex) Read(p []byte) (int, error) { return d.in.Read(p) }
 
 func (d duplex) Write(p []byte) (int, error) { return d.out.Write(p) }
 
-func (d duplex) close() {
-	d.in.Close()
-	d.out.Close()
-}
+func (d duplex) close() { proc.ClosePipes(d.in, d.out) }

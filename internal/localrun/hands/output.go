@@ -33,12 +33,12 @@ func copyOutput(p *port, id string, j job, abort func(error)) *jobOutput {
 		drained.Go(func() {
 			copyToMark(&abortingWriter{w: j.stderr, abort: abort}, p.stderr, id)
 			copied.Done()
-			_, _ = io.Copy(io.Discard, p.stderr)
+			_, _ = io.Copy(io.Discard, p.stderr) // it is dropped anyway
 		})
 		output.code, output.marked = copyToMark(&abortingWriter{w: j.stdout, abort: abort}, p.stdout, id)
 		copied.Wait()
 		close(output.done)
-		_, _ = io.Copy(io.Discard, p.stdout)
+		_, _ = io.Copy(io.Discard, p.stdout) // it is dropped anyway
 		drained.Wait()
 	}()
 	return output
@@ -74,7 +74,7 @@ func copyToMark(to *abortingWriter, from io.Reader, id string) (code int, marked
 		}
 		to.write(text)
 		if len(status) >= statusDigits {
-			code, _ = strconv.Atoi(string(status[:statusDigits]))
+			code, _ = strconv.Atoi(string(status[:statusDigits])) // the agent wrote it
 			return code, true
 		}
 		if err != nil {

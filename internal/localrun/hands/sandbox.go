@@ -108,11 +108,11 @@ func (s *sandbox) awaitReady(ctx context.Context) error {
 		Hint("Run `oc runtime doctor`, or pick another engine with --sandbox.")
 }
 
-// send gives the agent a request. If that fails the agent is dead, which listen finds out.
+// send gives the agent a request.
 func (s *sandbox) send(verb, id, script string) {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	_, _ = fmt.Fprintf(s.control(), "%s\x00%s\x00%s\x00", verb, id, script)
+	_, _ = fmt.Fprintf(s.control(), "%s\x00%s\x00%s\x00", verb, id, script) // a failure means that the agent is dead, which listen finds out
 }
 
 // end returns once everything in the sandbox is gone. The first cause is the one that calls report.

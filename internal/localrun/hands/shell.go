@@ -48,7 +48,7 @@ func (b *Box) Shell(ctx context.Context, terminal *os.File) (err error) {
 	if err != nil {
 		return err
 	}
-	defer keys.Close()
+	defer keys.Close() // it only reads
 
 	name := "oc-tty-" + rand.Text()
 	typed, typing := io.Pipe()
@@ -56,7 +56,7 @@ func (b *Box) Shell(ctx context.Context, terminal *os.File) (err error) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { s.followSize(ctx, fd, name) })
 	helpers.Go(func() {
-		_, _ = io.Copy(typing, keys)
+		_, _ = io.Copy(typing, keys) // it ends by being cancelled
 		typing.Close()
 	})
 	code, err := s.run(ctx, nil, job{script: fmt.Sprintf(shellScript, name, sttySize(fd)), stdin: typed, stdout: terminal, stderr: terminal})
@@ -80,12 +80,12 @@ func (s *sandbox) followSize(ctx context.Context, fd int, name string) {
 		case <-ctx.Done():
 			return
 		case <-resized:
-			_, _ = s.runFor(ctx, stopLimit, job{script: fmt.Sprintf(resizeScript, name, sttySize(fd))})
+			_, _ = s.runFor(ctx, stopLimit, job{script: fmt.Sprintf(resizeScript, name, sttySize(fd))}) // the shell then keeps its old size
 		}
 	}
 }
 
 func sttySize(fd int) string {
-	columns, rows, _ := term.GetSize(fd)
+	columns, rows, _ := term.GetSize(fd) // a size of 0 is how a terminal says that it has none
 	return fmt.Sprintf("rows %d cols %d", rows, columns)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
 // A view translates the paths that the model uses to those that bash sees.
@@ -31,6 +33,8 @@ type mapped struct {
 	workspace string
 	// alias leads to workspace, and means the same in or out of shell quotes.
 	alias string
+	// aliasFolder is nil if the alias is the workspace itself.
+	aliasFolder *fsutil.Temp
 }
 
 var (
@@ -42,17 +46,20 @@ func newMapped(workspace string) (mapped, error) {
 	if plainPath.MatchString(workspace) {
 		return mapped{workspace: workspace, alias: workspace}, nil
 	}
-	folder, err := os.MkdirTemp("/tmp", "oc-hands-")
+	folder, err := fsutil.NewTemp("/tmp", "oc-hands-")
 	if err != nil {
 		return mapped{}, err
 	}
-	m := mapped{workspace: workspace, alias: filepath.Join(folder, "workspace")}
-	return m, os.Symlink(workspace, m.alias)
+	m := mapped{workspace: workspace, alias: filepath.Join(folder.Dir, "workspace"), aliasFolder: folder}
+	if err := os.Symlink(workspace, m.alias); err != nil {
+		return mapped{}, errors.Join(err, folder.Remove())
+	}
+	return m, nil
 }
 
 func (m mapped) release() {
-	if m.alias != m.workspace {
-		_ = os.RemoveAll(filepath.Dir(m.alias))
+	if m.aliasFolder != nil {
+		_ = m.aliasFolder.Remove() // the next one sweeps what is left
 	}
 }
 
