@@ -29,6 +29,7 @@ type delivery struct {
 	w     http.ResponseWriter
 	brain context.Context
 	live  *Live
+	warn  func(string)
 	reply wire.Reply
 }
 
@@ -46,8 +47,6 @@ func (d *delivery) deliver(response *http.Response) {
 		d.whole(response)
 	}
 }
-
-func (d *delivery) relayed() bool { return d.reply.API != d.Request.API }
 
 func (d *delivery) whole(response *http.Response) {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, MaxReplyBytes))
@@ -70,22 +69,22 @@ func (d *delivery) whole(response *http.Response) {
 	}
 	d.conclude()
 	// Chat Completions and Responses have the same errors, so the relay passes them on as well.
-	if d.relayed() && !failed {
+	if d.reply.Relayed && !failed {
 		relay.NewAnswer(d.w, d.Request).Finish(&d.reply)
 		return
 	}
 	d.w.WriteHeader(response.StatusCode)
-	_, _ = d.w.Write(body)
+	wire.Send(d.w, body)
 }
 
 func (d *delivery) stream(body io.Reader) {
 	var translated *relay.Answer
-	if d.relayed() {
+	if d.reply.Relayed {
 		translated = relay.NewAnswer(d.w, d.Request)
 	}
 	err := d.pump(body, func(event sse.Event, delta wire.Delta) {
 		if translated == nil {
-			_, _ = d.w.Write(event.Bytes())
+			wire.Send(d.w, event.Bytes())
 		} else if translated.Add(delta); d.reply.Done {
 			translated.Finish(&d.reply)
 		}
@@ -115,7 +114,7 @@ func (d *delivery) pump(body io.Reader, send func(sse.Event, wire.Delta)) error 
 			return err
 		}
 		ended := d.reply.Done
-		if ended && d.relayed() {
+		if ended && d.reply.Relayed {
 			continue
 		}
 		d.observer.Progress()
@@ -128,7 +127,7 @@ func (d *delivery) pump(body io.Reader, send func(sse.Event, wire.Delta)) error 
 		}
 		send(event, delta)
 		if d.Request.Stream {
-			_ = flusher.Flush()
+			_ = flusher.Flush() // a brain that has hung up also cancels the body that is read here
 		}
 	}
 	return io.ErrUnexpectedEOF
@@ -141,6 +140,9 @@ func (d *delivery) conclude() {
 		d.fail(d.reply.Fault)
 	} else {
 		d.Status, d.Reply = http.StatusOK, scriptFor(d.reply.Answer())
+		if d.reply.Unread != nil {
+			d.warn(d.live.Secret().String(fmt.Sprintf("cannot read all of a reply from %s, so its usage or a recording of it may be incomplete: %v", d.live, d.reply.Unread)))
+		}
 	}
 	d.end()
 }

@@ -38,7 +38,7 @@ func (g *Gateway) env(proxyURL, caFile string) []string {
 func (g *Gateway) writeCAFile() (string, error) {
 	certificates := g.proxy.CA()
 	if len(g.options.AllowHosts) > 0 {
-		certificates = slices.Concat(certificates, systemRoots(g.options.Environ))
+		certificates = slices.Concat(certificates, g.systemRoots())
 	}
 	file, err := os.CreateTemp(g.options.Dir, "ca-*.pem")
 	if err == nil {
@@ -53,9 +53,15 @@ func (g *Gateway) writeCAFile() (string, error) {
 
 // systemRoots returns the CAs that this machine trusts. SSL_CERT_FILE replaces
 // a client's own, and without these it could not verify an allowed host.
-func systemRoots(environ []string) []byte {
+func (g *Gateway) systemRoots() []byte {
+	if path := proc.Getenv(g.options.Environ, "SSL_CERT_FILE"); path != "" {
+		roots, err := os.ReadFile(path)
+		if err == nil {
+			return roots
+		}
+		g.warnings.Say(fmt.Sprintf("cannot read SSL_CERT_FILE, so the brain does not trust its certificates: %v", err))
+	}
 	for _, path := range []string{
-		proc.Getenv(environ, "SSL_CERT_FILE"),
 		"/etc/ssl/certs/ca-certificates.crt", // Debian, Alpine, Arch
 		"/etc/pki/tls/certs/ca-bundle.crt",   // Fedora
 		"/etc/ssl/ca-bundle.pem",             // openSUSE
@@ -65,5 +71,6 @@ func systemRoots(environ []string) []byte {
 			return roots
 		}
 	}
+	g.warnings.Say("found no CA certificates on this machine, so the brain may not trust gateway.allow_hosts; name a file of them in SSL_CERT_FILE")
 	return nil
 }

@@ -46,7 +46,7 @@ func (l *Live) Secret() redact.Secret {
 // forward asks the provider in the brain's place. The brain's context carries a cancel there.
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, x *exchange) {
 	live := g.options.Live
-	d := &delivery{w: w, brain: r.Context(), exchange: x, live: live}
+	d := &delivery{w: w, brain: r.Context(), exchange: x, live: live, warn: g.warnings.Say}
 	if !g.holdsPlaceholder(r) {
 		d.refuse(http.StatusUnauthorized, lacksKey(x.Request.API))
 		return
@@ -62,7 +62,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, x *exchange) {
 		return
 	}
 	defer response.Body.Close()
-	d.reply.API = api
+	d.reply.API, d.reply.Relayed = api, api != x.Request.API
 	d.deliver(response)
 }
 

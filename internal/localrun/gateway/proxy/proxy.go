@@ -109,7 +109,7 @@ func (p *Proxy) serve(l net.Listener, handler http.Handler) {
 		return
 	}
 	server := p.newServer(handler)
-	context.AfterFunc(p.ctx, func() { server.Close() })
+	context.AfterFunc(p.ctx, func() { server.Close() }) // only closing the listener can fail, if its owner already has
 	go func() {
 		defer p.running.Done()
 		_ = server.Serve(l) // it ends only when l or the server is closed

@@ -33,7 +33,7 @@ func (p *Proxy) intercept(w http.ResponseWriter, host string) {
 	server := p.newServer(p.options.Handler)
 	server.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateClosed {
-			listener.Close()
+			listener.Close() // it cannot fail
 		}
 	}
 	_ = server.Serve(listener) // it ends when the connection has
@@ -59,7 +59,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	var copies sync.WaitGroup
 	for _, ends := range [][2]net.Conn{{client, remote}, {remote, client}} {
 		copies.Go(func() {
-			_, _ = io.Copy(ends[0], ends[1])
+			_, _ = io.Copy(ends[0], ends[1]) // however it ends, both sides see the tunnel close
 			hangUp()
 		})
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 func packState(reasoning map[string]string) string {
-	encoded, _ := json.Marshal(reasoning)
+	encoded, _ := json.Marshal(reasoning) // any strings can be encoded
 	return strings.Join([]string{statePrefix, stateVersion, base64.RawURLEncoding.EncodeToString(encoded)}, ".")
 }
 

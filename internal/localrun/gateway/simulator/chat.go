@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"io"
 	"net/http"
 	"time"
 
@@ -36,5 +35,5 @@ func writeCompletion(w http.ResponseWriter, r wire.Request, answer wire.Answer) 
 	wire.WriteData(w, body)
 	body["choices"], body["usage"] = []wire.Object{{"index": 0, "delta": wire.Object{}, "finish_reason": finish}}, usage
 	wire.WriteData(w, body)
-	_, _ = io.WriteString(w, "data: [DONE]\n\n")
+	wire.Send(w, []byte("data: [DONE]\n\n"))
 }

@@ -45,8 +45,7 @@ func (c ToolCall) JSON() string {
 	if !c.Freeform {
 		return c.Arguments
 	}
-	wrapped, _ := json.Marshal(Object{FreeformArgument: c.Arguments})
-	return string(wrapped)
+	return string(marshal(Object{FreeformArgument: c.Arguments}))
 }
 
 // NewID returns an id that no other process will repeat. Claude drops the

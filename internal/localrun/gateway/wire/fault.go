@@ -27,15 +27,14 @@ type errorObject struct {
 
 // ReadFault reads the body of an error. With status 0, it infers one.
 func ReadFault(status int, body []byte) *Fault {
-	// What does not fit stays empty, and then the body itself is the message.
 	var outer struct {
 		errorObject
 		Error json.RawMessage
 	}
-	_ = json.Unmarshal(body, &outer)
+	_ = json.Unmarshal(body, &outer) // what does not fit stays empty, and then the body itself is the message
 	e := outer.errorObject
 	if json.Unmarshal(outer.Error, &e.Message) != nil {
-		_ = json.Unmarshal(outer.Error, &e)
+		_ = json.Unmarshal(outer.Error, &e) // as above
 	}
 	word, _ := e.Code.(string)
 	fault := &Fault{Status: status, Code: cmp.Or(word, e.Type), Message: cmp.Or(e.Message, strings.TrimSpace(string(body)), http.StatusText(status))}

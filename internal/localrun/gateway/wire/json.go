@@ -15,7 +15,8 @@ func Decode(data []byte, target any) error {
 
 // Encode writes text, numbers and decoded JSON, which cannot fail. Raw JSON keeps its order.
 func Encode(value any) []byte {
-	data, _ := json.Marshal(value, json.Deterministic(true), jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	options := json.JoinOptions(json.Deterministic(true), jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	data, _ := json.Marshal(value, options) // these options take all that Decode does
 	return data
 }
 

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -17,6 +18,10 @@ type Reply struct {
 	Finish string
 	Fault  *Fault
 	Usage  contract.Usage
+	// Unread is why a part of the reply is missing here.
+	Unread error
+	// Relayed means that the brain gets only what is read here, so a part of the answer must not go missing.
+	Relayed bool
 
 	text  strings.Builder
 	calls []*partialCall
@@ -51,7 +56,7 @@ func (r *Reply) Event(data []byte) Delta {
 // Whole reads the body of an answer that is not a stream. It leaves Done unset if that is no answer.
 func (r *Reply) Whole(body []byte) {
 	var shape struct{ Error, Content, Output, Choices json.RawMessage }
-	_ = json.Unmarshal(body, &shape)
+	_ = json.Unmarshal(body, &shape) // what is not a JSON object is no answer
 	switch {
 	case present(shape.Error):
 		r.fail(body)
@@ -90,6 +95,15 @@ func (r *Reply) Reasoning() map[string]string {
 		texts[field] = text.String()
 	}
 	return texts
+}
+
+// note keeps the error of decoding data, unless that is no object at all, as a keep-alive or [DONE] is not.
+func (r *Reply) note(data []byte, err error) (noted bool) {
+	noted = err != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+	if noted {
+		r.Unread = err
+	}
+	return noted
 }
 
 func (r *Reply) fail(body []byte) { r.Fault, r.Done = ReadFault(0, body), true }

@@ -3,6 +3,8 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"net/http"
 	"strings"
 )
 
@@ -36,7 +38,8 @@ func (r *Reply) chatChunk(data []byte) Delta {
 			FinishReason   string `json:"finish_reason"`
 		}
 	}
-	_ = json.Unmarshal(data, &chunk)
+	err := json.Unmarshal(data, &chunk)
+	garbled := r.note(data, err) && r.Relayed && !sparesAnswer(err)
 	if usage := chunk.Usage; usage != nil {
 		r.Usage = openAIUsage(usage.Prompt, cmp.Or(usage.Details.Cached, usage.CacheHits), usage.Completion)
 	}
@@ -45,6 +48,8 @@ func (r *Reply) chatChunk(data []byte) Delta {
 		r.Done = true
 	case present(chunk.Error):
 		r.fail(data)
+	case garbled:
+		r.Fault, r.Done = &Fault{Status: http.StatusBadGateway, Message: "cannot read the provider's reply: " + err.Error()}, true
 	case len(chunk.Choices) > 0:
 		choice := chunk.Choices[0]
 		r.Finish = cmp.Or(choice.FinishReason, r.Finish)
@@ -54,6 +59,16 @@ func (r *Reply) chatChunk(data []byte) Delta {
 		return r.addChatDelta(cmp.Or(choice.Delta, choice.Message, &chatDelta{}))
 	}
 	return Delta{}
+}
+
+// sparesAnswer reports whether err cost only the usage or the reasoning.
+func sparesAnswer(err error) bool {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return false
+	}
+	field := strings.ToLower(mismatch.Field)
+	return strings.HasPrefix(field, "usage") || strings.Contains(field, "reasoning")
 }
 
 func (r *Reply) addChatDelta(delta *chatDelta) Delta {

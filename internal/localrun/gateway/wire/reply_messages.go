@@ -24,7 +24,7 @@ func (r *Reply) messagesEvent(data []byte) Delta {
 		}
 		Usage json.RawMessage
 	}
-	_ = json.Unmarshal(data, &event)
+	r.note(data, json.Unmarshal(data, &event))
 	switch event.Type {
 	case "message_start":
 		r.messagesUsage(event.Message.Usage)
@@ -48,7 +48,7 @@ func (r *Reply) messagesEvent(data []byte) Delta {
 
 func (r *Reply) wholeMessage(body []byte) {
 	var whole message
-	_ = json.Unmarshal(body, &whole)
+	r.note(body, json.Unmarshal(body, &whole))
 	for i, block := range whole.Content {
 		r.addBlock(i, block)
 	}
@@ -65,6 +65,8 @@ func (r *Reply) addBlock(index int, block contentBlock) {
 // messagesUsage overwrites the counts that are given: a stream's are cumulative.
 func (r *Reply) messagesUsage(usage json.RawMessage) {
 	if present(usage) {
-		r.Usage.Reported = json.Unmarshal(usage, &r.Usage) == nil
+		err := json.Unmarshal(usage, &r.Usage)
+		r.note(usage, err)
+		r.Usage.Reported = err == nil
 	}
 }

@@ -22,7 +22,7 @@ func (r *Reply) responsesEvent(data []byte) Delta {
 		Item     Item
 		Response json.RawMessage
 	}
-	_ = Decode(data, &event)
+	r.note(data, Decode(data, &event))
 	switch event.Type {
 	case "response.output_item.done":
 		r.addItem(event.Item)
@@ -40,7 +40,7 @@ func (r *Reply) responsesEvent(data []byte) Delta {
 
 func (r *Reply) wholeResponse(body []byte) {
 	var whole response
-	_ = Decode(body, &whole)
+	r.note(body, Decode(body, &whole))
 	if r.text.Len() == 0 && len(r.calls) == 0 {
 		for _, item := range whole.Output {
 			r.addItem(item)

@@ -7,12 +7,22 @@ import (
 	"net/http"
 )
 
-// WriteJSON answers with one document. Like the other writers, it ignores a
-// brain that has hung up: the request's context reports that.
+// Send writes to the brain.
+func Send(w io.Writer, data []byte) {
+	_, _ = w.Write(data) // it fails only if the brain has hung up, which the request's context reports
+}
+
+// marshal is for what the gateway has put together itself.
+func marshal(value any) []byte {
+	data, _ := json.Marshal(value) // it holds only text, numbers and valid JSON
+	return data
+}
+
+// WriteJSON answers with one document.
 func WriteJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
+	Send(w, append(marshal(body), '\n'))
 }
 
 // BeginStream announces server-sent events.
@@ -24,12 +34,11 @@ func BeginStream(w http.ResponseWriter) {
 // WriteEvent writes a server-sent event whose name is also its data's type.
 func WriteEvent(w io.Writer, name string, data Object) {
 	data["type"] = name
-	fmt.Fprintf(w, "event: %s\n", name)
+	Send(w, fmt.Appendf(nil, "event: %s\n", name))
 	WriteData(w, data)
 }
 
 // WriteData writes a server-sent event that has no name.
 func WriteData(w io.Writer, data Object) {
-	encoded, _ := json.Marshal(data)
-	fmt.Fprintf(w, "data: %s\n\n", encoded)
+	Send(w, fmt.Appendf(nil, "data: %s\n\n", marshal(data)))
 }
