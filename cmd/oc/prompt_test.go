@@ -57,6 +57,9 @@ func TestPrompt(t *testing.T) {
 	oc.enter(up)
 	oc.await("count=2")
 
+	oc.enter("text 日🇯🇵語" + left + "\x7f本")
+	oc.await("○ 日本語")
+
 	oc.enter("wait")
 	oc.await("waiting on the brain")
 	oc.press(ctrlC)

@@ -85,7 +85,7 @@ func (t *devTerminal) showLog(count int) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() // it was only read
 	var tail proc.Tail
 	if _, err := io.Copy(&tail, file); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"io"
 	"strings"
 	"sync"
@@ -50,13 +49,14 @@ func (u *UI) setLive(lines []string) {
 // liveArea is the part of the screen that gets redrawn.
 type liveArea struct {
 	lines []string
-	drawn int
+	drawn string
 }
 
 func (a *liveArea) erase(w io.Writer) {
-	if a.drawn > 0 {
-		_, _ = io.WriteString(w, "\r"+strings.Repeat(ansi.CUU1, a.drawn-1)+ansi.EraseScreenBelow)
-		a.drawn = 0
+	if a.drawn != "" {
+		width, _ := screenSize(w)
+		paint(w, eraseRows(a.drawn, width))
+		a.drawn = ""
 	}
 }
 
@@ -65,12 +65,11 @@ func (a *liveArea) draw(w io.Writer) {
 	if len(a.lines) == 0 {
 		return
 	}
-	width, height := size(w)
-	width, height = cmp.Or(width, 80), cmp.Or(height, 24)
+	width, height := screenSize(w)
 	var fitted []string
 	for _, line := range a.lines[max(0, len(a.lines)-height+1):] {
 		fitted = append(fitted, ansi.Truncate(strings.NewReplacer("\n", " ", "\t", " ").Replace(line), width-1, "…"))
 	}
-	_, _ = io.WriteString(w, strings.Join(fitted, "\n"))
-	a.drawn = len(fitted)
+	a.drawn = strings.Join(fitted, "\n")
+	paint(w, unwrapped(a.drawn))
 }
