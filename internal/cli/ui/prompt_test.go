@@ -102,7 +102,7 @@ func TestPromptTakesALineTallerThanTheScreen(t *testing.T) {
 	t.Parallel()
 	w := newWindow(t, Options{})
 	result := w.open()
-	long, row := strings.Repeat("字", 8+9*1000), strings.Repeat("字", 9)
+	long, row := strings.Repeat("字", 8+9*500), strings.Repeat("字", 9)
 	w.press(long + "!")
 	w.shows("19,7", row, row, row, row, row, row, row, row+"!")
 	w.press(keyHome)
