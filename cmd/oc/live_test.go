@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -102,5 +104,23 @@ func noKey(ts *testscript.TestScript, negated bool, paths []string) {
 	}
 	if (len(found) > 0) != negated {
 		ts.Fatalf("the key is in %q", found)
+	}
+}
+
+func TestNoLibraryPrintsWhatAProviderSent(t *testing.T) {
+	t.Parallel()
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 400 Bad Request\r\nContent-Length: 2\r\n\r\n{}past the end: "+dummyKey)
+	}))
+	defer provider.Close()
+	d := newDesk(t, "")
+	d.env = append(d.env, "ANTHROPIC_API_KEY="+dummyKey)
+	d.start("init", "agent", "--template", "fake").wantExit(0)
+	oc := d.start("dev", "agent", "--live", "--provider-url", provider.URL, "--sandbox", "host", "-m", "hello")
+	if oc.wantExit(2); strings.Contains(oc.String(), "past the end") {
+		t.Errorf("oc printed:\n%s", oc)
 	}
 }

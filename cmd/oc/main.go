@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,6 +17,8 @@ import (
 var version string
 
 func main() {
+	// Libraries print through it. net/http quotes what a server sent, which may hold a key.
+	log.SetOutput(io.Discard)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// So a write to a closed pipe fails, and oc can clean up. Ignore would pass on to children.

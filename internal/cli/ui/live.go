@@ -16,25 +16,14 @@ func (u *UI) Live(render func(spinner string) []string) (stop func()) {
 	if !u.Animated() {
 		return func() {}
 	}
-	quit := make(chan struct{})
-	var animation sync.WaitGroup
-	animation.Go(func() {
-		defer u.setLive(nil)
-		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-		ticker := time.NewTicker(100 * time.Millisecond)
-		defer ticker.Stop()
-		for frame := 0; ; frame++ {
-			select {
-			case <-quit:
-				return
-			case <-ticker.C:
-				u.setLive(render(u.ErrStyle.Accent(string(frames[frame%len(frames)]))))
-			}
-		}
+	frames, frame := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), 0
+	stopAnimation := every(100*time.Millisecond, func() {
+		u.setLive(render(u.ErrStyle.Accent(string(frames[frame%len(frames)]))))
+		frame++
 	})
 	return sync.OnceFunc(func() {
-		close(quit)
-		animation.Wait()
+		stopAnimation()
+		u.setLive(nil)
 	})
 }
 
