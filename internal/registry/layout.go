@@ -2,25 +2,18 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/oc-runtime/oc/internal/ctxio"
-	"github.com/oc-runtime/oc/internal/problem"
-)
-
-const (
-	indexFile     = "index.json"
-	tagAnnotation = "org.opencontainers.image.ref.name"
 )
 
 // layout is a store in a folder, in the OCI image layout. Every file appears
@@ -32,6 +25,9 @@ type layout struct {
 
 	creation sync.Mutex
 	created  bool
+
+	reading   sync.Mutex
+	lastIndex *layoutIndex
 }
 
 // sharedLayout is one that the user has named, and whose modes are left to their umask.
@@ -39,29 +35,6 @@ func sharedLayout(dir string) *layout { return &layout{dir: dir, mode: 0o777} }
 
 func (l *layout) blobPath(digest v1.Hash) string {
 	return filepath.Join(l.dir, "blobs", digest.Algorithm, digest.Hex)
-}
-
-func (l *layout) index() (v1.IndexManifest, error) {
-	index := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{}}
-	if err := l.checkFolder(); err != nil {
-		return index, err
-	}
-	path := filepath.Join(l.dir, indexFile)
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return index, nil
-	} else if err != nil {
-		return index, err
-	}
-	defer file.Close()
-	raw, err := readAll(file, maxDocumentBytes, path)
-	if err != nil {
-		return index, err
-	}
-	if err := json.Unmarshal(raw, &index); err != nil {
-		return index, problem.New(problem.Local, "%s is damaged: %w", path, err).Hint("restore it, or move the folder away and try again")
-	}
-	return index, nil
 }
 
 // manifest takes an empty target to mean the only image there, as skopeo does.
@@ -86,10 +59,11 @@ func (l *layout) resolve(target string) (v1.Hash, error) {
 	if err != nil {
 		return v1.Hash{}, err
 	}
-	for _, entry := range index.Manifests {
-		if target == "" && len(index.Manifests) == 1 || target != "" && entry.Annotations[tagAnnotation] == target {
-			return entry.Digest, nil
-		}
+	if digest, found := index.tagged[target]; found {
+		return digest, nil
+	}
+	if target == "" && len(index.Manifests) == 1 {
+		return index.Manifests[0].Digest, nil
 	}
 	return v1.Hash{}, errNotFound
 }
@@ -99,15 +73,7 @@ func (l *layout) putManifest(ctx context.Context, target string, m manifest) err
 	if err := l.putBlob(ctx, newBlob(m.raw)); err != nil || isDigest(target) {
 		return err
 	}
-	index, err := l.index()
-	if err != nil {
-		return err
-	}
-	entry := m.descriptor()
-	entry.Annotations = map[string]string{tagAnnotation: target}
-	index.Manifests = slices.DeleteFunc(index.Manifests, func(old v1.Descriptor) bool { return old.Annotations[tagAnnotation] == target })
-	index.Manifests = append(index.Manifests, entry)
-	return l.writeJSON(indexFile, index)
+	return l.tag(target, m.descriptor())
 }
 
 func (l *layout) tags(context.Context) ([]string, error) {
@@ -115,16 +81,12 @@ func (l *layout) tags(context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(l.dir); err != nil {
+	if _, err := os.Stat(l.dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, errNotFound
+	} else if err != nil {
+		return nil, err
 	}
-	var tags []string
-	for _, entry := range index.Manifests {
-		if tag := entry.Annotations[tagAnnotation]; tag != "" {
-			tags = append(tags, tag)
-		}
-	}
-	return tags, nil
+	return slices.Sorted(maps.Keys(index.tagged)), nil
 }
 
 func (*layout) referrers(context.Context, v1.Hash) ([]v1.Descriptor, error) {
@@ -143,7 +105,7 @@ func (l *layout) openBlob(_ context.Context, digest v1.Hash) (io.ReadCloser, err
 
 func (l *layout) hasBlob(_ context.Context, b blob) (bool, error) {
 	info, err := os.Stat(l.blobPath(b.digest))
-	return err == nil && info.Size() == b.size, nil
+	return err == nil && info.Size() == b.size, nil // what cannot be seen is written again, which reports any fault
 }
 
 func (l *layout) putBlob(ctx context.Context, b blob) error {

@@ -108,7 +108,7 @@ func (l *layout) create(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := l.writeIfAbsent(indexFile, index); err != nil {
+		if err := l.writeIfAbsent(indexFile, index.IndexManifest); err != nil {
 			return err
 		}
 		return l.unwritable(os.MkdirAll(filepath.Join(l.dir, "blobs", "sha256"), l.mode))
@@ -141,6 +141,7 @@ func (l *layout) locked(ctx context.Context, change func() error) error {
 		return l.unwritable(err)
 	}
 	defer lock.Close()
+	l.forgetIndex()
 	return change()
 }
 

@@ -73,8 +73,10 @@ func (r *Repository) List(ctx context.Context) (*Listing, error) {
 	if listing.Versions, err = r.versions(ctx, tags); err != nil {
 		return nil, err
 	}
-	for _, tag := range slices.Sorted(slices.Values(tags)) {
-		if _, isVersion := tagVersion(tag); !isVersion && !isInternalTag(tag) && !slices.Contains(tags, historyPrefix+tag) {
+	slices.Sort(tags)
+	for _, tag := range tags {
+		_, isChannel := slices.BinarySearch(tags, historyPrefix+tag)
+		if _, isVersion := tagVersion(tag); !isVersion && !isChannel && !isInternalTag(tag) {
 			listing.OtherTags = append(listing.OtherTags, tag)
 		}
 	}
@@ -98,14 +100,14 @@ func (r *Repository) Newest(ctx context.Context) (string, error) {
 }
 
 func versionsAmong(tags []string) []VersionInfo {
-	versions := []VersionInfo{}
+	versions, parsed := []VersionInfo{}, map[string]*semver.Version{}
 	for _, tag := range tags {
 		if version, ok := tagVersion(tag); ok {
-			versions = append(versions, VersionInfo{Version: version})
+			versions, parsed[version] = append(versions, VersionInfo{Version: version}), semver.MustParse(version)
 		}
 	}
 	slices.SortFunc(versions, func(a, b VersionInfo) int {
-		return cmp.Or(semver.MustParse(b.Version).Compare(semver.MustParse(a.Version)), cmp.Compare(b.Version, a.Version))
+		return cmp.Or(parsed[b.Version].Compare(parsed[a.Version]), cmp.Compare(b.Version, a.Version))
 	})
 	return slices.CompactFunc(versions, func(a, b VersionInfo) bool { return a.Version == b.Version })
 }
@@ -129,7 +131,7 @@ func (r *Repository) describe(ctx context.Context, version *VersionInfo) error {
 	}
 	for _, entry := range entries {
 		if kindOf(entry) == SourceKind {
-			version.PushedAt, _ = time.Parse(time.RFC3339, entry.Annotations[createdAnnotation])
+			version.PushedAt, _ = time.Parse(time.RFC3339, entry.Annotations[createdAnnotation]) // the zero time is shown as unknown
 		}
 	}
 	switch {
