@@ -38,7 +38,7 @@ func (c *Cache) WriteBlob(produce func(io.Writer) error) (Blob, error) {
 func (c *Cache) Has(blob Blob) bool {
 	path := c.path(Blobs, blob.Digest.Hex)
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() == blob.Size && use(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == blob.Size && c.use(path)
 }
 
 // OpenBlob reads a blob. If the content turns out not to be what was stored,
@@ -64,7 +64,9 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	r.read += int64(n)
 	// A reader that knows the size may never ask for the end of the file.
 	if (r.read >= r.want.Size || errors.Is(err, io.EOF)) && digestOf(r.hash) != r.want.Digest {
-		os.Remove(r.file.Name())
+		if err := unlessGone(os.Remove(r.file.Name())); err != nil {
+			return 0, problem.New(problem.Local, "the cached layer %s is damaged: %w", r.want.Digest, err).Hint("remove that file, and run the command again")
+		}
 		return 0, problem.New(problem.Transient, "the cached layer %s was damaged on disk, and has been removed", r.want.Digest).
 			Hint("run the command again")
 	}

@@ -6,15 +6,22 @@
 package cache
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
 // format names the cache's folder. It changes with the bytes of a layer or the
@@ -40,56 +47,115 @@ const (
 
 const lockPoll = 20 * time.Millisecond
 
+// scratchPrefix starts the name of the folder in which one process makes its items.
+const scratchPrefix = "run-"
+
+var scratchPattern = regexp.MustCompile(`^` + scratchPrefix + `\d+$`)
+
 // Cache is safe for concurrent use, by goroutines and by processes.
 type Cache struct {
-	dir  string
-	lock *flock.Flock
+	// top holds a folder for each format, of which dir is this one's.
+	top, dir string
+	lock     *flock.Flock
+	limit    int64
+	// used holds the nameOf each item that this process has used.
+	used sync.Map
+
+	mu sync.Mutex
+	// scratch is nil until something is written, so a warm build needs no room.
+	scratch *fsutil.Temp
 }
 
 // Dir is where the cache is under OC_HOME.
 func Dir(home string) string { return filepath.Join(home, "cache") }
 
-// Open returns the cache under OC_HOME. Nothing is pruned until Close.
-func Open(ctx context.Context, home string) (*Cache, error) {
-	c, err := locate(home)
-	if err != nil {
+// Open returns the cache under OC_HOME, with the Limit that environ gives.
+// Nothing is removed from it until Close.
+func Open(ctx context.Context, home string, environ []string) (_ *Cache, err error) {
+	c := locate(home)
+	if c.limit, err = Limit(environ); err != nil {
 		return nil, err
 	}
-	// With no other build about, what is unfinished was left by one that died.
-	if alone, _ := c.lock.TryLock(); alone {
-		if err := errors.Join(c.sweep(), c.lock.Unlock()); err != nil {
-			return nil, err
-		}
+	if err := os.MkdirAll(c.top, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the build cache: %w", err)
 	}
 	if _, err := c.lock.TryRLockContext(ctx, lockPoll); err != nil {
 		return nil, fmt.Errorf("locking the build cache: %w", err)
 	}
+	fsutil.Sweep(c.path(unfinished, ""), scratchPattern)
+	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Installs, Unpacked, Roots} {
+		if err := os.MkdirAll(c.path(kind, ""), 0o700); err != nil {
+			return nil, errors.Join(fmt.Errorf("creating the build cache: %w", err), c.lock.Close())
+		}
+	}
+	c.dir = fsutil.RealPath(c.dir)
 	return c, nil
 }
 
-func locate(home string) (*Cache, error) {
-	dir := filepath.Join(Dir(home), format)
-	for _, kind := range []Kind{Blobs, Layers, Bases, Installs, Unpacked, Roots, unfinished} {
-		if err := os.MkdirAll(filepath.Join(dir, string(kind)), 0o700); err != nil {
-			return nil, fmt.Errorf("creating the build cache: %w", err)
-		}
-	}
-	dir, err := filepath.EvalSymlinks(dir)
-	return &Cache{dir: dir, lock: flock.New(filepath.Join(Dir(home), "lock"))}, err
+func locate(home string) *Cache {
+	return &Cache{top: Dir(home), dir: filepath.Join(Dir(home), format), lock: flock.New(filepath.Join(Dir(home), "lock"))}
 }
 
-// Close lets the cache be pruned again.
-func (c *Cache) Close() error { return c.lock.Close() }
+// Close lets the cache be pruned again. The last to close it, who can be in
+// nobody's way, brings it within its limit. An error costs only space.
+func (c *Cache) Close() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.lock.RLocked() {
+		return nil
+	}
+	defer c.lock.Close()
+	if c.scratch != nil {
+		err = c.scratch.Remove()
+	}
+	if unlockErr := c.lock.Unlock(); unlockErr != nil {
+		return errors.Join(err, unlockErr)
+	}
+	if alone, lockErr := c.lock.TryLock(); !alone {
+		return errors.Join(err, lockErr)
+	}
+	return errors.Join(c.sweep(), c.trim())
+}
 
 func (c *Cache) path(kind Kind, key string) string { return filepath.Join(c.dir, string(kind), key) }
 
 // use reports whether an item exists, and marks it as used now.
-func use(path string) bool { return os.Chtimes(path, time.Time{}, time.Now()) == nil }
+func (c *Cache) use(path string) bool {
+	c.used.Store(nameOf(path), true)
+	return os.Chtimes(path, time.Time{}, time.Now()) == nil
+}
+
+// draft returns a free path, at which an item can be made out of sight.
+func (c *Cache) draft() (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.scratch == nil {
+		scratch, err := fsutil.NewTemp(c.path(unfinished, ""), scratchPrefix)
+		if err != nil {
+			return "", fmt.Errorf("writing to the build cache: %w", err)
+		}
+		c.scratch = scratch
+	}
+	return filepath.Join(c.scratch.Dir, rand.Text()), nil
+}
+
+// publish moves a finished draft into sight.
+func (c *Cache) publish(draft, path string, bytes int64) error {
+	if err := c.count(bytes); err != nil {
+		return fmt.Errorf("writing to the build cache: %w", err)
+	}
+	err := os.Rename(draft, path)
+	// Another build may have finished the same folder first.
+	if c.use(path) && errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
 
 // Load decodes a record, and reports whether there was a sound one.
 func (c *Cache) Load(kind Kind, key string, record any) bool {
 	content, err := os.ReadFile(c.path(kind, key))
-	return err == nil && json.Unmarshal(content, record) == nil && use(c.path(kind, key))
+	return err == nil && json.Unmarshal(content, record) == nil && c.use(c.path(kind, key))
 }
 
 // Store writes a record.
@@ -100,21 +166,21 @@ func (c *Cache) Store(kind Kind, key string, record any) error {
 // write makes a file, and moves it to the path that fill returns. It does not
 // sync: what a power cut damages is noticed when it is read.
 func (c *Cache) write(fill func(*os.File) (path string, err error)) error {
-	file, err := os.CreateTemp(c.path(unfinished, ""), "")
+	draft, err := c.draft()
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("writing to the build cache: %w", err)
 	}
+	defer os.Remove(draft) // Close takes what this cannot
 	path, err := fill(file)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
+	info, statErr := file.Stat()
+	if err := cmp.Or(err, statErr, file.Close()); err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		os.Remove(file.Name())
-	}
-	return err
+	return c.publish(draft, path, info.Size())
 }
 
 // Install is Folder for installed dependencies.
@@ -126,20 +192,26 @@ func (c *Cache) Install(key string, fill func(dir string) error) (string, error)
 // The path is free of symlinks.
 func (c *Cache) Folder(kind Kind, key string, fill func(dir string) error) (string, error) {
 	path := c.path(kind, key)
-	if use(path) {
+	if c.use(path) {
 		return path, nil
 	}
-	dir, err := os.MkdirTemp(c.path(unfinished, ""), "")
+	draft, err := c.draft()
 	if err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(draft, 0o700); err != nil {
 		return "", fmt.Errorf("writing to the build cache: %w", err)
 	}
-	defer os.RemoveAll(dir)
-	if err := fill(dir); err != nil {
+	defer fsutil.RemoveAll(draft) // Close takes what this cannot
+	if err := fill(draft); err != nil {
 		return "", err
 	}
-	// Another build may have finished the same folder first.
-	if err := os.Rename(dir, path); err != nil && !use(path) {
-		return "", err
+	var bytes int64
+	// A root's files are those of its layers, which are counted.
+	if kind != Roots {
+		if bytes, err = weigh(context.Background(), draft, map[uint64]bool{}); err != nil {
+			return "", err
+		}
 	}
-	return path, nil
+	return path, c.publish(draft, path, bytes)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
-func open(t *testing.T, home string) *cache.Cache {
+func open(t *testing.T, home string, environ ...string) *cache.Cache {
 	t.Helper()
-	c, err := cache.Open(t.Context(), home)
+	c, err := cache.Open(t.Context(), home, environ)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,18 +56,20 @@ func TestDamageIsNoticed(t *testing.T) {
 	}
 }
 
-func TestLeftoversAreSweptOnlyWhenNoBuildRuns(t *testing.T) {
+func TestLeftoversAreSweptButNotWhatIsBeingMade(t *testing.T) {
 	home := t.TempDir()
 	running := open(t, home)
-	testkit.WriteFiles(t, home, map[string]string{"cache/v1/tmp/half": "x"})
-	open(t, home).Close()
-	if _, err := os.Stat(home + "/cache/v1/tmp/half"); err != nil {
-		t.Errorf("a running build lost its file: %v", err)
-	}
+	_, err := running.Install("key", func(dir string) error {
+		testkit.WriteFiles(t, home, map[string]string{"cache/v1/tmp/run-1/half": "x", "cache/v1/tmp/2": "an older oc's, which claims nothing"})
+		open(t, home).Close()
+		if !exists(dir) || !exists(home+"/cache/v1/tmp/2") || exists(home+"/cache/v1/tmp/run-1") {
+			t.Error("a running build lost its files, or a dead one's are still there")
+		}
+		return nil
+	})
 	running.Close()
-	open(t, home)
-	if _, err := os.Stat(home + "/cache/v1/tmp/half"); err == nil {
-		t.Error("a dead build's file is still there")
+	if left, _ := os.ReadDir(home + "/cache/v1/tmp"); len(left) > 0 || err != nil {
+		t.Errorf("with no build running, %v is left (%v)", left, err)
 	}
 }
 

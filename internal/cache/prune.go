@@ -2,116 +2,80 @@ package cache
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
-// Usage counts what is in the cache.
-type Usage struct {
-	// Layers counts packed layers, those of base images included.
-	Layers int `json:"layers"`
-	// Installs counts installed trees of dependencies.
-	Installs int `json:"installs"`
-	// Images counts the images that were unpacked to be run.
-	Images int   `json:"images"`
-	Bytes  int64 `json:"bytes"`
-}
-
-// Measure says how much the cache under OC_HOME holds.
-func Measure(ctx context.Context, home string) (Usage, error) {
-	c, err := Open(ctx, home)
-	if err != nil {
-		return Usage{}, err
-	}
-	defer c.Close()
-	var usage Usage
-	for _, item := range c.items() {
-		usage.add(item)
-	}
-	return usage, nil
-}
-
 // Prune removes what no build has used for a while, and says how much that
-// was. If builds are running it calls onWait, and waits for them.
+// was. If builds are running it calls onWait, and waits for them. It needs no
+// room on the disk.
 func Prune(ctx context.Context, home string, unusedFor time.Duration, onWait func()) (Usage, error) {
-	c, err := locate(home)
+	c := locate(home)
+	if entries, err := os.ReadDir(c.top); len(entries) == 0 {
+		return Usage{}, unlessGone(err)
+	}
+	defer c.lock.Close()
+	alone, err := c.lock.TryLock()
+	if err == nil && !alone {
+		onWait()
+		_, err = c.lock.TryLockContext(ctx, lockPoll)
+	}
+	if err != nil {
+		return Usage{}, fmt.Errorf("locking the build cache: %w", err)
+	}
+	items, err := c.survey(ctx)
 	if err != nil {
 		return Usage{}, err
 	}
-	defer c.Close()
-	if alone, _ := c.lock.TryLock(); !alone {
-		onWait()
-		if _, err := c.lock.TryLockContext(ctx, lockPoll); err != nil {
-			return Usage{}, fmt.Errorf("locking the build cache: %w", err)
-		}
+	if err := errors.Join(c.dropTally(), c.sweep()); err != nil {
+		return Usage{}, err
 	}
 	var removed Usage
-	for _, item := range c.items() {
-		if info, err := os.Lstat(item); err != nil || unusedFor > 0 && time.Since(info.ModTime()) < unusedFor {
+	for _, item := range items {
+		if item.kind != unfinished && unusedFor > 0 && time.Since(item.used) < unusedFor {
 			continue
 		}
-		removed.add(item)
 		if err := c.remove(item); err != nil {
 			return removed, fmt.Errorf("pruning the build cache: %w", err)
 		}
+		removed.add(item)
 	}
-	return removed, c.sweep()
+	return removed, nil
 }
 
-// items lists every item, in this format's folder and in any other's.
-func (c *Cache) items() []string {
-	items, _ := fs.Glob(os.DirFS(filepath.Dir(c.dir)), "*/*/*") // the pattern is valid
-	for i, item := range items {
-		items[i] = filepath.Join(filepath.Dir(c.dir), item)
+// remove takes a folder out of sight first, since half of one would pass for a whole one.
+func (c *Cache) remove(item item) error {
+	if !item.folder || item.kind == unfinished {
+		return fsutil.RemoveAll(item.path)
 	}
-	return items
-}
-
-// remove takes an item out of sight first, since half a folder would pass for a whole one.
-func (c *Cache) remove(item string) error {
-	bin, err := os.MkdirTemp(c.path(unfinished, ""), "")
-	if err != nil {
+	bin := c.path(unfinished, rand.Text())
+	if err := os.MkdirAll(filepath.Dir(bin), 0o700); err != nil {
 		return err
 	}
-	if err := os.Rename(item, filepath.Join(bin, "item")); err != nil {
+	if err := os.Rename(item.path, bin); err != nil {
 		return err
 	}
-	return os.RemoveAll(bin)
+	return fsutil.RemoveAll(bin)
 }
 
 // sweep removes what is unfinished. The caller has the cache to itself.
 func (c *Cache) sweep() error {
 	leftovers, err := os.ReadDir(c.path(unfinished, ""))
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
 	for _, leftover := range leftovers {
-		if err := os.RemoveAll(c.path(unfinished, leftover.Name())); err != nil {
-			return fmt.Errorf("cleaning the build cache: %w", err)
-		}
+		err = errors.Join(err, fsutil.RemoveAll(c.path(unfinished, leftover.Name())))
+	}
+	if err != nil {
+		return fmt.Errorf("cleaning the build cache: %w", err)
 	}
 	return nil
-}
-
-func (u *Usage) add(item string) {
-	switch Kind(filepath.Base(filepath.Dir(item))) {
-	case Blobs:
-		u.Layers++
-	case Installs:
-		u.Installs++
-	case Roots:
-		u.Images++
-		return // its bytes are those of the unpacked layers
-	default:
-	}
-	// A running build may be moving things, so what cannot be seen counts as nothing.
-	_ = filepath.Walk(item, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && info.Mode().IsRegular() {
-			u.Bytes += info.Size()
-		}
-		return nil
-	})
 }

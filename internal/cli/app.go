@@ -21,8 +21,8 @@ type app struct {
 
 func (a *app) getenv(name string) string { return proc.Getenv(a.environ, name) }
 
-// home returns OC_HOME as an absolute path, and creates it if need be.
-func (a *app) home() (string, error) {
+// homePath returns OC_HOME as an absolute path. The folder need not exist.
+func (a *app) homePath() (string, error) {
 	home := a.getenv("OC_HOME")
 	if home == "" {
 		if a.getenv("HOME") == "" {
@@ -33,6 +33,15 @@ func (a *app) home() (string, error) {
 	home, err := filepath.Abs(home)
 	if err != nil {
 		return "", fmt.Errorf("finding OC_HOME: %w", err)
+	}
+	return home, nil
+}
+
+// home is homePath for a command that writes there, and creates the folder if need be.
+func (a *app) home() (string, error) {
+	home, err := a.homePath()
+	if err != nil {
+		return "", err
 	}
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return "", problem.New(problem.Local, "cannot create oc's data folder: %w", err).Hint("set OC_HOME to a folder that you can write")

@@ -119,11 +119,15 @@ func (a *app) withBuilder(ctx context.Context, use func(*runtimepush.Builder, *b
 	if err != nil {
 		return err
 	}
-	layers, err := cache.Open(ctx, home)
+	layers, err := cache.Open(ctx, home, a.environ)
 	if err != nil {
 		return err
 	}
-	defer layers.Close()
+	defer func() {
+		if err := layers.Close(); err != nil {
+			a.ui.Warnf("the build cache could not be tidied: %v", err)
+		}
+	}()
 	display := &buildDisplay{ui: a.ui}
 	display.resume()
 	defer display.pause()

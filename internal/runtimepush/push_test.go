@@ -43,7 +43,7 @@ func newPush(t *testing.T, files map[string]string) (*Builder, PushOptions) {
 	must(t, os.WriteFile(filepath.Join(dir, "brain"), []byte(testbinary.Linux("amd64", "")), 0o755))
 	p, err := project.Load(dir)
 	must(t, err)
-	layers, err := cache.Open(t.Context(), home)
+	layers, err := cache.Open(t.Context(), home, nil)
 	must(t, err)
 	t.Cleanup(func() { layers.Close() })
 	builder := &Builder{Cache: layers, Registry: registry.NewClient(home, nil), Preparer: project.Preparer{Home: home}, Observer: silent{}}

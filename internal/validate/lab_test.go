@@ -63,7 +63,7 @@ func (l *lab) fromImage(t *testing.T, quirks string) Options {
 	testkit.NeedBubblewrap(t)
 	engine, err := imagebox.FindEngine(t.Context(), l.setting.Environ)
 	must(t, err)
-	store, err := cache.Open(t.Context(), t.TempDir())
+	store, err := cache.Open(t.Context(), t.TempDir(), nil)
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
 	image, err := mutate.Config(testkit.BaseImage(t, l.program), v1.Config{

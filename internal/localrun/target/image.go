@@ -118,7 +118,7 @@ func (l Loader) chooseImageEngine(ctx context.Context, packed *image, sandbox ha
 
 // unpack gives an image's target its launcher.
 func (l Loader) unpack(ctx context.Context, t *Target) (err error) {
-	if t.image.cache, err = cache.Open(ctx, l.Home); err != nil {
+	if t.image.cache, err = cache.Open(ctx, l.Home, l.Environ); err != nil {
 		return err
 	}
 	l.Tell(feed.Busy{})

@@ -30,10 +30,10 @@ type Target struct {
 
 // Close frees what Build took, once no brain is running.
 func (t *Target) Close() error {
-	if t == nil || t.image == nil || t.image.cache == nil {
-		return nil
+	if t != nil && t.image != nil && t.image.cache != nil {
+		_ = t.image.cache.Close() // a cache that cannot shrink fails no run, and the next build warns of it
 	}
-	return t.image.cache.Close()
+	return nil
 }
 
 // Loader opens targets, and makes them ready on this machine.

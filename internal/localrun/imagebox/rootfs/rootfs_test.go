@@ -99,7 +99,7 @@ func listing(dir string) string {
 }
 
 func openCache(t *testing.T, home string) *cache.Cache {
-	store := must(cache.Open(context.Background(), home))
+	store := must(cache.Open(context.Background(), home, nil))
 	t.Cleanup(func() { store.Close() })
 	return store
 }
