@@ -16,8 +16,12 @@ func repositoryFlag(cmd *cobra.Command, repository *string) {
 	cmd.Flags().StringVar(repository, "repository", "", "use registry/repo, oci:PATH or local/NAME, instead of the one in runtime.yaml")
 }
 
+// registryClient works without a home, which only the local store needs.
 func (a *app) registryClient() (*registry.Client, error) {
-	home, err := a.home()
+	if a.getenv("OC_HOME") == "" && a.getenv("HOME") == "" {
+		return registry.NewClient("", a.environ), nil
+	}
+	home, err := a.homePath()
 	return registry.NewClient(home, a.environ), err
 }
 

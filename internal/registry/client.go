@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 )
 
@@ -26,6 +27,7 @@ type Client struct {
 }
 
 // NewClient returns a client whose local store is under home, which is OC_HOME.
+// If that is empty, it has none.
 func NewClient(home string, environ []string) *Client {
 	return &Client{home: home, environ: environ, firstBackoff: 200 * time.Millisecond}
 }
@@ -50,7 +52,14 @@ func (c *Client) Open(repository, name string) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.open(place, transport.PushScope), nil
+	return c.open(place, transport.PushScope), c.checkPlace(place)
+}
+
+func (c *Client) checkPlace(at place) error {
+	if at.local != "" && c.home == "" {
+		return problem.New(problem.Local, "%s is kept in OC_HOME, and neither that nor HOME is set", at).Hint("set OC_HOME to the folder where oc keeps its data")
+	}
+	return nil
 }
 
 // open asks a registry for no more than access, since some refuse a token
@@ -59,7 +68,7 @@ func (c *Client) open(at place, access string) *Repository {
 	r := &Repository{client: c, place: at}
 	switch {
 	case at.local != "":
-		r.store = &layout{dir: filepath.Join(c.home, "images", at.local), mode: 0o700}
+		r.store = &layout{dir: filepath.Join(c.home, "images", at.local), mode: 0o700, choose: "set OC_HOME to"}
 	case at.path != "":
 		r.store = sharedLayout(at.path)
 	default:

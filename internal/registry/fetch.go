@@ -59,6 +59,9 @@ func (c *Client) resolve(ctx context.Context, ref string) (*Repository, manifest
 	if err != nil {
 		return nil, manifest{}, err
 	}
+	if err := c.checkPlace(at); err != nil {
+		return nil, manifest{}, err
+	}
 	r := c.open(at, transport.PullScope)
 	m, err := r.require(ctx, target)
 	return r, m, err

@@ -22,6 +22,8 @@ type layout struct {
 	dir string
 	// mode is for folders, before the umask. Files get it without the x bits.
 	mode fs.FileMode
+	// choose starts a hint that goes on "a folder that".
+	choose string
 
 	creation sync.Mutex
 	created  bool
@@ -31,7 +33,7 @@ type layout struct {
 }
 
 // sharedLayout is one that the user has named, and whose modes are left to their umask.
-func sharedLayout(dir string) *layout { return &layout{dir: dir, mode: 0o777} }
+func sharedLayout(dir string) *layout { return &layout{dir: dir, mode: 0o777, choose: "name"} }
 
 func (l *layout) blobPath(digest v1.Hash) string {
 	return filepath.Join(l.dir, "blobs", digest.Algorithm, digest.Hex)

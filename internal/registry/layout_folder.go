@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -25,9 +27,9 @@ const (
 	layoutVersion = "1.0.0"
 	lockFile      = ".oc-lock"
 	partialPrefix = ".oc-partial-"
-	// abandonedAfter is how long a partial file lies untouched before its writer is taken for dead.
-	abandonedAfter = time.Hour
 )
+
+var partialPattern = regexp.MustCompile(`^` + regexp.QuoteMeta(partialPrefix))
 
 type marker struct {
 	Version string `json:"imageLayoutVersion"`
@@ -40,7 +42,7 @@ func (l *layout) checkFolder() error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return problem.New(problem.Local, "cannot use %s as an OCI layout: %w", l.dir, err).Hint("name a folder that you can read, or a new one")
+		return problem.New(problem.Local, "cannot use %s as an OCI layout: %w", l.dir, err).Hint("%s a folder that you can read, or a new one", l.choose)
 	case slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == markerFile }):
 		return l.checkMarker()
 	}
@@ -82,7 +84,7 @@ func (l *layout) unwritable(err error) error {
 	if err == nil {
 		return nil
 	}
-	return problem.New(problem.Local, "cannot write to %s: %w", l.dir, err).Hint("name a folder that you can write, on a disk with room")
+	return problem.New(problem.Local, "cannot write to %s: %w", l.dir, err).Hint("%s a folder that you can write, on a disk with room", l.choose)
 }
 
 // create makes the folder a layout, if it is not one yet.
@@ -98,8 +100,8 @@ func (l *layout) create(ctx context.Context) error {
 	if err := os.MkdirAll(l.dir, l.mode); err != nil {
 		return l.unwritable(err)
 	}
+	fsutil.Sweep(l.dir, partialPattern)
 	err := l.locked(ctx, func() error {
-		l.sweep()
 		// The marker comes first, so that what a kill leaves is still ours.
 		if err := l.writeIfAbsent(markerFile, marker{layoutVersion}); err != nil {
 			return err
@@ -115,17 +117,6 @@ func (l *layout) create(ctx context.Context) error {
 	})
 	l.created = err == nil
 	return err
-}
-
-// sweep removes what killed writers left. What it cannot remove costs only space.
-func (l *layout) sweep() {
-	entries, _ := os.ReadDir(l.dir)
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err == nil && strings.HasPrefix(entry.Name(), partialPrefix) && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.Remove(filepath.Join(l.dir, entry.Name()))
-		}
-	}
 }
 
 func (l *layout) exclusively(ctx context.Context, change func() error) error {
@@ -166,9 +157,19 @@ func (l *layout) write(content io.Reader, path func() (string, error)) error {
 	if err != nil {
 		return l.unwritable(err)
 	}
-	defer os.Remove(partial.Name())
-	defer partial.Close()
+	defer os.Remove(partial.Name()) // the next writer sweeps what this cannot remove
+	defer partial.Close()           // Sync has told of any fault
+	claim, err := fsutil.Claim(partial.Name())
+	if errors.Is(err, fsutil.ErrTaken) {
+		return l.write(content, path)
+	} else if err != nil {
+		return l.unwritable(err)
+	}
+	defer claim.Close() // nothing was written through it
 	if _, err := io.Copy(partial, content); err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == partial.Name() {
+			return l.unwritable(failure.Err)
+		}
 		return err
 	}
 	if err := partial.Sync(); err != nil {

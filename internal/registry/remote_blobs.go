@@ -130,8 +130,8 @@ func (s *remote) checkAccess(ctx context.Context) error {
 	return s.retry(ctx, s.pushing(), func() error {
 		upload, err := s.startUpload(ctx)
 		if err == nil {
-			// Not every registry lets an upload be cancelled, but all let one expire.
-			_, _ = s.exchange(ctx, request{method: http.MethodDelete, url: upload.String(), scopes: []string{s.repo.Scope("pull,push,delete")}})
+			// Not every registry allows this.
+			_, _ = s.exchange(ctx, request{method: http.MethodDelete, url: upload.String(), scopes: []string{s.repo.Scope("pull,push,delete")}}) // an upload that is not cancelled expires
 		}
 		return err
 	})

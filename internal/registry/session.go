@@ -83,7 +83,7 @@ func (s *session) exchange(ctx context.Context, r request) (answer, error) {
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 4096) // lets the connection be used again
-	location, _ := response.Location()
+	location, _ := response.Location()               // whoever needs one checks for nil
 	return answer{status: response.StatusCode, location: location}, nil
 }
 

@@ -41,7 +41,7 @@ func (r *Repository) StreamBlob(ctx context.Context, content io.Reader) error {
 	})
 	if err != nil {
 		metered.undo()
-		_, _ = io.Copy(io.Discard, ctxio.Reader(ctx, content))
+		_, _ = io.Copy(io.Discard, ctxio.Reader(ctx, content)) // the producer knows of its own failure
 		return err
 	}
 	stored, err := digest()
