@@ -56,7 +56,7 @@ func (e *Entry) Read(use func(*os.File) error) error {
 	} else if err != nil {
 		return unreadable(e.Path, err)
 	}
-	defer file.Close()
+	defer file.Close() // it is only read
 	if err := e.checkStamp(file); err != nil {
 		return err
 	}

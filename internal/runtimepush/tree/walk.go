@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,12 +63,12 @@ func (w *walker) folder(ctx context.Context, name string, verdict project.Verdic
 	if err != nil {
 		return false, unreadable(name, err)
 	}
-	defer dir.Close()
+	defer dir.Close() // it is only read
 	children, err := dir.Readdirnames(-1)
 	if err != nil {
 		return false, unreadable(name, err)
 	}
-	if name != "." && slices.Contains(children, "oci-layout") && slices.Contains(children, "index.json") && !isDependency(name) {
+	if name != "." && isLayout(children) && !isDependency(name) {
 		w.Images = append(w.Images, name)
 		return true, nil
 	}
@@ -130,6 +131,9 @@ func (w *walker) link(name string) error {
 }
 
 func (w *walker) file(name string, stat *unix.Stat_t) (omitted bool, err error) {
+	if !isDependency(name) && isUnfinished(filepath.Join(w.root, name), stat.Size) {
+		return true, nil
+	}
 	if !isDependency(name) && isImageArchive(filepath.Join(w.root, name), stat.Size) {
 		w.Images = append(w.Images, name)
 		return true, nil
@@ -156,17 +160,32 @@ func isDependency(name string) bool {
 	return dependency
 }
 
-// isImageArchive knows a docker-archive of ours by its first member, the config.
+// isLayout knows one that a kill or a full disk cut short by its lock, which oc makes first.
+func isLayout(children []string) bool {
+	return slices.Contains(children, ".oc-lock") || slices.Contains(children, "oci-layout") && slices.Contains(children, "index.json")
+}
+
+// pendingName is that of a file that fsutil.Replace has not yet put in place.
+var pendingName = regexp.MustCompile(`^\.(.+?)\d{10,19}$`)
+
+// isUnfinished knows an archive or a lock that another oc is writing, or that a killed one left.
+func isUnfinished(name string, size int64) bool {
+	match := pendingName.FindStringSubmatch(filepath.Base(name))
+	return match != nil && (size == 0 || match[1] == project.LockName || startsAsImage(name))
+}
+
 func isImageArchive(name string, size int64) bool {
 	const tarBlock = 512
-	if size == 0 || size%tarBlock != 0 {
-		return false
-	}
+	return size != 0 && size%tarBlock == 0 && startsAsImage(name)
+}
+
+// startsAsImage knows a docker-archive of ours by its first member, the config.
+func startsAsImage(name string) bool {
 	file, err := os.Open(name)
 	if err != nil {
-		return false
+		return false // packing it reports the fault
 	}
-	defer file.Close()
+	defer file.Close() // it is only read
 	header, err := tar.NewReader(file).Next()
 	return err == nil && strings.HasPrefix(header.Name, "sha256:")
 }
