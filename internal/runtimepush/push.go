@@ -96,9 +96,8 @@ func (p *push) preflight(ctx context.Context) (stream bool, err error) {
 		return false, err
 	}
 	// A layer has no digest until it is packed, so there is no asking whether the
-	// registry has it. Only an empty repository is sure to need it. A registry
-	// that will not list its tags merely loses the overlap.
-	empty, _ := p.repository.Empty(ctx)
+	// registry has it. Only an empty repository is sure to need it.
+	empty, _ := p.repository.Empty(ctx) // a registry that will not list its tags merely loses the overlap
 	return empty, nil
 }
 
@@ -112,7 +111,10 @@ func (p *push) buildAndAsk(ctx context.Context) (built *Built, source registry.S
 		return err
 	})
 	group.Go(func() error {
-		source = describeSource(ctx, p.Project.Dir, p.Preparer.Environ)
+		var err error
+		if source, err = describeSource(ctx, p.Project.Dir, p.Preparer.Environ); err != nil && ctx.Err() == nil {
+			p.Observer.Warn("the source commit is not recorded: " + err.Error())
+		}
 		return nil
 	})
 	group.Go(func() (err error) {

@@ -41,6 +41,6 @@ func (b *streamedBlob) Digest() (v1.Hash, error) { return b.digest, nil }
 type bestEffort struct{ w io.Writer }
 
 func (b bestEffort) Write(p []byte) (int, error) {
-	_, _ = b.w.Write(p)
+	_, _ = b.w.Write(p) // publishing sends the blob from the cache instead
 	return len(p), nil
 }

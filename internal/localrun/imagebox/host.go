@@ -30,7 +30,9 @@ func (hostLauncher) Isolated() bool { return false }
 // Launch gives the brain a copy, since nothing would keep it from writing to the cache.
 func (h hostLauncher) Launch(ctx context.Context, options brain.LaunchOptions) (*brain.Launched, error) {
 	app := &project.Project{Dir: filepath.Join(filepath.Dir(options.Home), "app"), Config: h.config}
+	release := func() { _ = fsutil.RemoveAll(app.Dir) } // the next launch tries again
 	if err := h.copyApp(app.Dir); err != nil {
+		release()
 		return nil, fmt.Errorf("copying the image's %s: %w", project.AppDir, err)
 	}
 	app.Command = slices.Clone(app.Command)
@@ -40,10 +42,12 @@ func (h hostLauncher) Launch(ctx context.Context, options brain.LaunchOptions) (
 		}
 	}
 	launched, err := brain.FromSource{Project: app, Environ: h.environ}.Launch(ctx, options)
-	if err == nil {
-		launched.Release = func() { _ = fsutil.RemoveAll(app.Dir) } // the next launch tries again
+	if err != nil {
+		release()
+		return nil, err
 	}
-	return launched, err
+	launched.Release = release
+	return launched, nil
 }
 
 func (h hostLauncher) copyApp(to string) error {

@@ -59,7 +59,7 @@ func (l launcher) Launch(ctx context.Context, options brain.LaunchOptions) (*bra
 	process, err := proc.Start(proc.Spec{
 		Argv: l.argv(options), Dir: "/", Stdin: bytes.NewReader(encoded), Stdout: output, Stderr: output, ExtraFiles: []*os.File{theirs},
 	})
-	theirs.Close()
+	theirs.Close() // the child has its own copy
 	if err != nil {
 		return nil, errors.Join(err, line.Close())
 	}
@@ -155,7 +155,7 @@ func (s *sandbox) start(ctx context.Context, options brain.LaunchOptions) error 
 }
 
 func (s *sandbox) release() {
-	s.line.Close()
+	s.line.Close() // a socket is closed whatever this says
 	for _, listener := range s.listeners {
 		listener.Close()
 	}

@@ -2,6 +2,8 @@ package guard
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -152,7 +154,10 @@ func (i Image) checkScript(script *tree.Entry) error {
 func shebang(script *tree.Entry) (words []string, err error) {
 	err = script.Read(func(file *os.File) error {
 		var head [256]byte // all that Linux reads
-		n, _ := file.Read(head[:])
+		n, err := file.ReadAt(head[:], 0)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
 		line, _, _ := bytes.Cut(head[:n], []byte("\n"))
 		if rest, ok := strings.CutPrefix(string(line), "#!"); ok {
 			words = strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' })

@@ -24,7 +24,7 @@ type Binary struct {
 // ReadBinary reports whether a file is a native binary, and for which platform.
 func ReadBinary(name string, file io.ReaderAt) (Binary, bool) {
 	var head [64]byte
-	if n, _ := file.ReadAt(head[:], 0); n < elfIdentityLength {
+	if n, _ := file.ReadAt(head[:], 0); n < elfIdentityLength { // a short file is no binary, and Files sees other faults
 		return Binary{}, false
 	}
 	switch {
@@ -54,7 +54,7 @@ func readELF(name string, head []byte, file io.ReaderAt) (Binary, bool) {
 		found.OS = "freebsd"
 	}
 	if parsed, err := elf.NewFile(file); err == nil {
-		libraries, _ := parsed.ImportedLibraries()
+		libraries, _ := parsed.ImportedLibraries() // a malformed table names no library
 		found.Loader = loaderOf(parsed)
 		found.Libc = LibcOf(append(libraries, found.Loader))
 		found.goProgram = parsed.Section(".go.buildinfo") != nil
@@ -77,7 +77,7 @@ func loaderOf(file *elf.File) string {
 	const longestPath = 4096
 	for _, segment := range file.Progs {
 		if segment.Type == elf.PT_INTERP {
-			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), longestPath))
+			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), longestPath)) // a file that is cut short names no loader
 			return string(bytes.TrimRight(loader, "\x00"))
 		}
 	}

@@ -38,9 +38,8 @@ func declaredPackages(folder, name string, file io.ReaderAt) []Package {
 
 func npmPackage(file io.Reader) Package {
 	var manifest struct{ Name, Version, License string }
-	content, _ := io.ReadAll(file)
-	// An old manifest has an object as its licence, and the other fields are still read.
-	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &manifest)
+	content, _ := io.ReadAll(file)                                             // Files sees a failed read
+	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &manifest) // if the licence is an object, the other fields are still read
 	return Package{Type: "npm", Name: manifest.Name, Version: manifest.Version, License: manifest.License}
 }
 

@@ -3,9 +3,12 @@
 package scan
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
@@ -43,7 +46,23 @@ func Files(ctx context.Context, entries tree.Entries) (Findings, error) {
 	return findings, nil
 }
 
-func (f *Findings) scan(entry *tree.Entry, file *os.File, buffer []byte) error {
+// watchedFile remembers a failed read, which a parser would take for a file of another kind.
+type watchedFile struct {
+	io.ReaderAt
+	err error
+}
+
+func (w *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	// Any other error is the end of the file, or an offset that a malformed one gave.
+	if errno, ok := errors.AsType[syscall.Errno](err); ok && errno != syscall.EINVAL {
+		w.err = err
+	}
+	return n, err
+}
+
+func (f *Findings) scan(entry *tree.Entry, content io.ReaderAt, buffer []byte) error {
+	file := &watchedFile{ReaderAt: content}
 	if binary, ok := ReadBinary(entry.Path, file); ok {
 		f.Binaries = append(f.Binaries, binary)
 		if binary.goProgram {
@@ -53,11 +72,11 @@ func (f *Findings) scan(entry *tree.Entry, file *os.File, buffer []byte) error {
 	folder, dependency := tree.PackageOf(entry.Path)
 	if dependency {
 		f.Packages = append(f.Packages, declaredPackages(folder, entry.Path, file)...)
-		return nil
+		return file.err
 	}
 	secret, found, err := findSecret(entry.Path, io.NewSectionReader(file, 0, entry.Size), buffer)
 	if found {
 		f.Secrets = append(f.Secrets, secret)
 	}
-	return err
+	return cmp.Or(err, file.err)
 }

@@ -79,7 +79,7 @@ func serve(await func(pid int)) {
 				continue
 			}
 			answer(nil, syscall.UnixRights(fd))
-			_ = syscall.Close(fd)
+			_ = syscall.Close(fd) // oc has its own copy
 		}
 	}
 }
@@ -108,7 +108,7 @@ func start() (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer nothing.Close()
+	defer nothing.Close() // it is only read
 	return syscall.ForkExec(program, command.Argv, &syscall.ProcAttr{
 		Dir: command.Dir, Env: command.Env, Files: []uintptr{nothing.Fd(), 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})

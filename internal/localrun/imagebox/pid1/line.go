@@ -35,7 +35,7 @@ func NewLine() (*Line, *os.File, error) {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
 	ours, theirs := os.NewFile(uintptr(fds[0]), "line"), os.NewFile(uintptr(fds[1]), "line")
-	defer ours.Close()
+	defer ours.Close() // conn has its own copy
 	conn, err := net.FileConn(ours)
 	if err != nil {
 		return nil, nil, errors.Join(err, theirs.Close())
@@ -79,7 +79,7 @@ func (l *Line) moveInside(_, _ string, socket syscall.RawConn) error {
 	if err != nil {
 		return err
 	}
-	defer syscall.Close(fds[0])
+	defer syscall.Close(fds[0]) // the socket gets its own copy
 	if err := syscall.SetNonblock(fds[0], true); err != nil {
 		return err
 	}

@@ -65,6 +65,6 @@ func libraryName(name string) string {
 		return ""
 	}
 	defer file.Close()
-	names, _ := file.DynString(elf.DT_SONAME)
+	names, _ := file.DynString(elf.DT_SONAME) // what has no sound name is no library
 	return strings.Join(names, "")
 }

@@ -150,7 +150,7 @@ func readEntries(layerDir string) ([]entry, error) {
 	var entries []entry
 	file, err := os.Open(filepath.Join(layerDir, entriesName))
 	if err == nil {
-		defer file.Close()
+		defer file.Close() // it is only read
 		err = gob.NewDecoder(file).Decode(&entries)
 	}
 	if err != nil {
