@@ -55,7 +55,7 @@ func benchmark(ctx context.Context, s settings) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer os.RemoveAll(work) // it is in the temporary folder
 	if err := prepare(ctx, work, s); err != nil {
 		return err
 	}

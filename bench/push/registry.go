@@ -26,20 +26,23 @@ http: {addr: "127.0.0.1:0"}
 	if err != nil {
 		return "", nil, err
 	}
-	defer output.Close()
+	defer output.Close() // the registry writes through its own copy
 	registry := exec.CommandContext(ctx, "docker-registry", "serve", config)
 	registry.Stdout, registry.Stderr = output, output
 	if err := registry.Start(); err != nil {
 		return "", nil, err
 	}
 	stop = func() {
-		_ = registry.Process.Kill()
-		_ = registry.Wait()
+		_ = registry.Process.Kill() // it may have ended already
+		_ = registry.Wait()         // it reports only the kill
 	}
 	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)"`)
 	var written []byte
 	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		written, _ = os.ReadFile(log)
+		if written, err = os.ReadFile(log); err != nil {
+			stop()
+			return "", nil, err
+		}
 		if match := listening.FindSubmatch(written); match != nil {
 			return string(match[1]), stop, nil
 		}

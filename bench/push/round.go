@@ -63,7 +63,7 @@ func runRound(ctx context.Context, work, tool string) (result round, err error) 
 	if err != nil {
 		return round{}, err
 	}
-	defer os.RemoveAll(state)
+	defer os.RemoveAll(state) // it goes with work at the latest
 	host, stop, err := startRegistry(ctx, state)
 	if err != nil {
 		return round{}, err
