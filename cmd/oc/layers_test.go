@@ -38,6 +38,7 @@ func layers() [][]string {
 		{"localrun/hands", "localrun/translate", "runtimepush/tree", "registry"},
 		{"project", "scenario"},
 		{"cache", "yamlfile"},
+		{"textfile"},
 		{"contract", "problem", "proc", "redact", "ctxio", "fsutil", "once"},
 	}
 }

@@ -8,12 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 const maxMessageBytes = 16 << 20
@@ -70,19 +68,22 @@ type redactedHistory struct {
 func (h redactedHistory) Add(line string) { h.History.Add(h.redact(line)) }
 
 func (t *devTerminal) lineReader(ctx context.Context) messageReader {
-	lines := bufio.NewScanner(transform.NewReader(t.ui.Input(ctx), unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxMessageBytes)
+	lines := textfile.NewLines("stdin", t.ui.Input(ctx), maxMessageBytes)
 	return func(context.Context) (string, error) {
+		line, err := lines.Next()
 		switch {
-		case lines.Scan():
-			return lines.Text(), ctx.Err()
-		case errors.Is(lines.Err(), bufio.ErrTooLong):
+		case errors.Is(err, bufio.ErrTooLong):
 			return "", problem.New(problem.Local, "a line on stdin is longer than %d MB", maxMessageBytes>>20).
 				Hint("each line is one message; give the agent large input as a file, with --workspace")
-		case lines.Err() != nil:
-			return "", lines.Err()
+		case err != nil:
+			return "", err
 		}
-		return "", io.EOF
+		// One stray byte in a piped log is no reason to end the session.
+		if err := textfile.Check("stdin", lines.Number, line); err != nil {
+			t.observer.Flush()
+			t.ui.Warnf("%v, so the brain gets U+FFFD in its place; convert the input to UTF-8", err)
+		}
+		return line, ctx.Err()
 	}
 }
 

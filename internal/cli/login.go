@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/registry"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 // maxPasswordBytes has room for a cloud's token or key file.
@@ -86,11 +87,11 @@ func (a *app) login(ctx context.Context, address string, options loginOptions) e
 }
 
 func readPipedPassword(stdin io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(stdin, maxPasswordBytes+1))
-	if len(text) > maxPasswordBytes {
-		return "", problem.New(problem.Local, "the password on stdin is longer than %d KiB", maxPasswordBytes>>10).Hint("pipe in the password alone")
+	text, err := textfile.Decode("the password on stdin", stdin, maxPasswordBytes)
+	if problem.HintOf(err) != "" {
+		return "", problem.New(problem.Local, "%w", err).Hint("pipe in the password alone, as UTF-8")
 	}
-	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), err
+	return strings.TrimRight(text, "\r\n"), err
 }
 
 // askCredentials reads in raw mode, so that Ctrl-C cannot leave the terminal without its echo.
@@ -111,7 +112,7 @@ func askCredentials(ctx context.Context, u *ui.UI, username string) (_, password
 		password, err = terminal.ReadPassword("Password: ")
 	}
 	if errors.Is(err, io.EOF) {
-		_, _ = io.WriteString(u.Err, "\r\n")
+		_, _ = io.WriteString(u.Err, "\r\n") // it only ends the prompt's line
 		err = context.Canceled
 	}
 	return strings.TrimSpace(username), password, errors.Join(err, term.Restore(fd, cooked))

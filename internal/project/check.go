@@ -72,16 +72,16 @@ func (c *Config) checkRequired(file *yamlfile.File) error {
 }
 
 func (c *Config) checkIdentity(file *yamlfile.File) error {
-	if !namePattern.MatchString(c.Name) || len(c.Name) > maxNameLength {
-		return file.Errorf("name", "name %q cannot name an image", c.Name).
+	if len(c.Name) > maxNameLength || !namePattern.MatchString(c.Name) {
+		return file.Errorf("name", "name %.80q cannot name an image", c.Name).
 			Hint("use up to %d lower-case letters and digits, with \"-\", \"_\" or \".\" between them", maxNameLength)
 	}
 	if err := CheckVersion(c.Version); err != nil {
 		return file.Errorf("version", "%w", err)
 	}
 	return cmp.Or(
-		yamlfile.OneOf(file, "contract_version", c.ContractVersion, contract.Version),
-		yamlfile.OneOf(file, "sdk", c.SDK, contract.SDKClaude, contract.SDKCodex, contract.SDKPi, contract.SDKCustom),
+		yamlfile.OneOf(file, "contract_version", &c.ContractVersion, contract.Version),
+		yamlfile.OneOf(file, "sdk", &c.SDK, contract.SDKClaude, contract.SDKCodex, contract.SDKPi, contract.SDKCustom),
 	)
 }
 
@@ -92,7 +92,7 @@ func (c *Config) checkEnv(file *yamlfile.File) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if !envNamePattern.MatchString(name) || strings.ContainsRune(c.Env[name], 0) {
-			return file.Errorf("env."+name, "env cannot hold the variable %q", name).
+			return file.Errorf("env."+name, "env cannot hold the variable %.80q", name).
 				Hint("use letters, digits and \"_\" in a name, and no NUL in a value")
 		}
 		if slices.Contains(platformOwned, strings.ToUpper(name)) {
@@ -112,25 +112,25 @@ func (a *Agent) check(file *yamlfile.File) error {
 			return file.Errorf(limit.key, "%s cannot be %d", limit.key, limit.value).Hint("give 1 or more, or remove the line")
 		}
 	}
-	for i, tool := range a.Tools {
-		if err := yamlfile.OneOf(file, "agent.tools."+strconv.Itoa(i), tool, contract.Tools()...); err != nil {
+	for i := range a.Tools {
+		if err := yamlfile.OneOf(file, "agent.tools."+strconv.Itoa(i), &a.Tools[i], contract.Tools()...); err != nil {
 			return err
 		}
 	}
-	return yamlfile.OneOf(file, "agent.reasoning_effort", a.ReasoningEffort, EffortAuto, EffortOff, EffortLow, EffortHigh, EffortMax)
+	return yamlfile.OneOf(file, "agent.reasoning_effort", &a.ReasoningEffort, EffortAuto, EffortOff, EffortLow, EffortHigh, EffortMax)
 }
 
 func (h *Hands) check(file *yamlfile.File) error {
 	if h.Filesystem == "" {
 		return nil
 	}
-	return yamlfile.OneOf(file, "hands.filesystem", h.Filesystem, FilesystemReadOnly, FilesystemWorkspaceWrite, FilesystemFull)
+	return yamlfile.OneOf(file, "hands.filesystem", &h.Filesystem, FilesystemReadOnly, FilesystemWorkspaceWrite, FilesystemFull)
 }
 
 func (g *Gateway) check(file *yamlfile.File) error {
 	for i, host := range g.AllowHosts {
 		if !hostPattern.MatchString(host) {
-			return file.Errorf("gateway.allow_hosts."+strconv.Itoa(i), "%q is not a host", host).
+			return file.Errorf("gateway.allow_hosts."+strconv.Itoa(i), "%.80q is not a host", host).
 				Hint("write a name such as api.example.com, api.example.com:8443 or \"*.example.com\", with no scheme or path")
 		}
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"strings"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -98,7 +99,7 @@ func unset() Config {
 func (c *Config) fillDefaults() {
 	if c.Agent.Model == "" {
 		c.Agent.Model = "anthropic/claude-opus-4-8"
-		if c.SDK == contract.SDKCodex {
+		if strings.EqualFold(string(c.SDK), string(contract.SDKCodex)) {
 			c.Agent.Model = "openai/gpt-5-codex"
 		}
 	}

@@ -1,27 +1,15 @@
 package project
 
 import (
-	"errors"
-	"io/fs"
-	"os"
+	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/moby/patternmatcher"
-	"github.com/moby/patternmatcher/ignorefile"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
-
-// IgnoreName is oc's own file of ignore rules.
-const IgnoreName = ".ocignore"
-
-// IgnoreNames are the files that may hold the rules. Only the first that exists is read.
-func IgnoreNames() []string { return []string{IgnoreName, ".dockerignore"} }
-
-const maxIgnoreBytes = 1 << 20
 
 // Ignore selects a project's files by Docker's rules. Besides, .git, .env* and
 // .npmrc are left out at any depth, unless a "!" line names them: "!dist" does
@@ -58,33 +46,10 @@ type Verdict struct {
 // Excluded reports whether the path is left out.
 func (v Verdict) Excluded() bool { return v.ByRule || v.ByDefault }
 
-// LoadIgnore reads the project's ignore rules.
-func (p *Project) LoadIgnore() (*Ignore, error) {
-	for _, name := range IgnoreNames() {
-		patterns, err := readIgnoreFile(filepath.Join(p.Dir, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, problem.New(problem.Local, "cannot read %s: %w", name, err).Hint("make it a text file with one pattern a line")
-		}
-		return newIgnore(name, patterns)
-	}
-	return newIgnore("", nil)
-}
-
-func readIgnoreFile(name string) ([]string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxIgnoreBytes {
-		return nil, errors.New("it is larger than the limit of 1 MB")
-	}
-	return ignorefile.ReadAll(file)
-}
-
 func newIgnore(file string, lines []string) (*Ignore, error) {
+	if err := checkBulk(lines); err != nil {
+		return nil, fmt.Errorf("%s %w", file, err)
+	}
 	ignore := &Ignore{File: file}
 	var block []string
 	for n, line := range lines {
@@ -114,12 +79,6 @@ func newIgnore(file string, lines []string) (*Ignore, error) {
 	return ignore, nil
 }
 
-// validPattern tries a match, since the library compiles a pattern only at its first use.
-func validPattern(pattern string) bool {
-	_, err := patternmatcher.MatchesOrParentMatches("x", []string{pattern})
-	return strings.TrimSpace(pattern) != "" && err == nil
-}
-
 func excludedByDefault(name string) bool {
 	return name == ".git" || name == ".npmrc" || strings.HasPrefix(name, ".env")
 }
@@ -136,7 +95,7 @@ func (i *Ignore) Judge(name string, folder Verdict) Verdict {
 		}
 	}
 	if excludedByDefault(path.Base(name)) {
-		lifted, _ := patternmatcher.MatchesOrParentMatches(name, i.named)
+		lifted, _ := patternmatcher.MatchesOrParentMatches(name, i.named) // the patterns are valid
 		verdict.ByDefault = verdict.ByDefault || !lifted
 	}
 	return verdict

@@ -80,13 +80,13 @@ func (c Config) BaseImage() (string, error) {
 func ParsePlatforms(names []string) ([]Target, error) {
 	var targets []Target
 	for _, name := range names {
-		switch strings.TrimSpace(name) {
+		switch strings.ToLower(strings.TrimSpace(name)) {
 		case "linux/amd64":
 			targets = append(targets, Target{"linux", "amd64"})
 		case "linux/arm64", "linux/arm64/v8":
 			targets = append(targets, Target{"linux", "arm64"})
 		default:
-			return nil, problem.New(problem.Local, "cannot build for the platform %q", name).Hint("use linux/amd64, linux/arm64 or both")
+			return nil, problem.New(problem.Local, "cannot build for the platform %.80q", name).Hint("use linux/amd64, linux/arm64 or both")
 		}
 	}
 	slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.Arch, b.Arch) })
@@ -113,7 +113,7 @@ func (i *Image) check(file *yamlfile.File) error {
 		return file.Errorf("image.platforms", "%w", err)
 	}
 	return cmp.Or(
-		yamlfile.OneOf(file, "image.dependencies", i.Dependencies, DependenciesNPM, DependenciesNone),
+		yamlfile.OneOf(file, "image.dependencies", &i.Dependencies, DependenciesNPM, DependenciesNone),
 		i.Allow.Symlinks.check(file, "image.allow.symlinks"),
 		i.Allow.Binaries.check(file, "image.allow.binaries"),
 		i.Allow.Secrets.check(file, "image.allow.secrets"),
@@ -121,6 +121,9 @@ func (i *Image) check(file *yamlfile.File) error {
 }
 
 func (p Patterns) check(file *yamlfile.File, key string) error {
+	if err := checkBulk(p); err != nil {
+		return file.Errorf(key, "%s %w", key, err)
+	}
 	for i, pattern := range p {
 		if !validPattern(pattern) || strings.HasPrefix(pattern, "/") {
 			return file.Errorf(key+"."+strconv.Itoa(i), "%q is not a valid pattern", pattern).

@@ -48,21 +48,24 @@ func FromLabels(labels map[string]string) (Config, error) {
 		return Config{}, problem.New(problem.Local, "the image's labels have format %d, and this oc reads only format %d", format, labelFormat).
 			Hint("upgrade oc")
 	}
+	if err := yamlfile.CheckSize(LabelConfig, labels[LabelConfig]); err != nil {
+		return Config{}, damagedLabel(err)
+	}
 	config := unset()
 	if err := json.Unmarshal([]byte(labels[LabelConfig]), &config); err != nil {
 		return Config{}, damagedLabel(err)
 	}
 	config.fillDefaults()
 	// The checks point into a YAML file. An empty one gives them a name and no lines.
-	file, err := yamlfile.Decode(LabelConfig, nil, &Config{})
+	file, err := yamlfile.Decode(LabelConfig, "", &Config{})
 	if err != nil {
 		return Config{}, err
 	}
-	checked := config
-	checked.Image.Dependencies = DependenciesNone
-	if err := checked.check(file); err != nil {
+	config.Image.Dependencies = DependenciesNone // only to pass the check
+	if err := config.check(file); err != nil {
 		return Config{}, damagedLabel(err)
 	}
+	config.Image = Image{}
 	return config, nil
 }
 

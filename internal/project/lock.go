@@ -42,6 +42,9 @@ func (p *Project) ReadLock() (Lock, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Lock{}, nil
 	}
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return Lock{}, problem.New(problem.Local, "cannot read the base image's pin: %w", err).Hint("make %s a file that you can read", LockName)
+	}
 	format, _ := content["format"].(int)
 	base, _ := content["base"].(string)
 	digest, _ := content["digest"].(string)

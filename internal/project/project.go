@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/yamlfile"
@@ -68,7 +69,8 @@ func missingConfig(dir string) error {
 	return err.Hint("run `oc runtime init` to write one, or name your project's folder")
 }
 
+// exists counts what cannot be examined as there, so that whoever reads it reports why.
 func exists(dir, name string) bool {
 	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }

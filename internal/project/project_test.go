@@ -64,7 +64,7 @@ func TestConfigMistakesNameTheirLineAndFix(t *testing.T) {
 		{"DEBUG", "https_proxy", ":6: env cannot set https_proxy", "remove the line"},
 		{"agent:", "agent:\n  max_turns: 2.5", ":8: agent.max_turns must be a whole number", "digits"},
 		{"agent:", "agent:\n  turn_seconds: 0", ":8: agent.turn_seconds cannot be 0", "1 or more"},
-		{"agent:", "agent:\n\tmodel: x", "is not valid YAML: line 8", "indent with spaces"},
+		{"agent:", "agent:\n\tmodel: x", ":8: this line has a tab", "indent with spaces"},
 		{"agent:", "sdk: pi\nagent:", `mapping key "sdk" already defined`, "each key once"},
 		{"agent:", "---\nagent:", ":7: a second YAML document", "remove the ---"},
 		{"agent:", "#" + strings.Repeat(" ", maxConfigBytes), "larger than the limit of 1 MB", "right file"},

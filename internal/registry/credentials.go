@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -23,12 +22,15 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 const (
 	helperPrefix = "docker-credential-"
 	// helperTimeout leaves time to unlock a keychain.
 	helperTimeout = time.Minute
+	// maxSettingsBytes is for Docker's config, and for a file of certificates.
+	maxSettingsBytes = 16 << 20
 	// identityTokenUser is the user name by which a helper says that the secret is a refresh token.
 	identityTokenUser = "<token>"
 )
@@ -82,11 +84,13 @@ func (c *Client) readDockerConfig() (*dockerConfig, error) {
 		return config, nil
 	}
 	config.path = filepath.Join(c.dockerDir(), "config.json")
-	raw, err := os.ReadFile(config.path)
+	text, err := textfile.ReadLoose(config.path, maxSettingsBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.New(problem.Local, "Docker's config cannot be read: %w", err).Hint("fix its permissions, or set DOCKER_CONFIG to another folder")
+		return nil, problem.New(problem.Local, "Docker's config cannot be read: %w", err).
+			Hint("%s, or set DOCKER_CONFIG to another folder", cmp.Or(problem.HintOf(err), "fix its permissions"))
 	}
-	if raw = bytes.TrimSpace(withoutBOM(raw)); len(raw) == 0 {
+	raw := []byte(strings.TrimSpace(text))
+	if len(raw) == 0 {
 		return config, nil
 	}
 	if err := cmp.Or(json.Unmarshal(raw, config), json.Unmarshal(raw, &config.whole)); err != nil {
@@ -94,8 +98,6 @@ func (c *Client) readDockerConfig() (*dockerConfig, error) {
 	}
 	return config, nil
 }
-
-func withoutBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
 // serverKey is the name under which Docker files a registry's credentials.
 func serverKey(registry name.Registry) string {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 const (
@@ -99,12 +100,12 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 type watchedConn struct{ net.Conn }
 
 func (c watchedConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout))
+	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // if it is closed, Read says so
 	return c.Conn.Read(p)
 }
 
 func (c watchedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout))
+	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // if it is closed, Write says so
 	return c.Conn.Write(p)
 }
 
@@ -136,7 +137,7 @@ func (c *Client) tlsConfig(host string) (*tls.Config, error) {
 				authorities = append(authorities, path)
 			case ".cert":
 				key := strings.TrimSuffix(path, ".cert") + ".key"
-				pair, err := tls.LoadX509KeyPair(path, key)
+				pair, err := readKeyPair(path, key)
 				if err != nil {
 					return nil, problem.New(problem.Local, "cannot use the client certificate %s: %w", path, err).
 						Hint("put its key in %s; if it is a CA's certificate, end its name in .crt", key)
@@ -152,6 +153,15 @@ func (c *Client) tlsConfig(host string) (*tls.Config, error) {
 	return config, err
 }
 
+func readKeyPair(certificatePath, keyPath string) (tls.Certificate, error) {
+	certificate, err := textfile.ReadLoose(certificatePath, maxSettingsBytes)
+	key, keyErr := textfile.ReadLoose(keyPath, maxSettingsBytes)
+	if err := cmp.Or(err, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair([]byte(certificate), []byte(key))
+}
+
 // trust adds to the system's authorities, since a registry may redirect to public storage.
 func trust(paths []string) (*x509.CertPool, error) {
 	pool, err := x509.SystemCertPool()
@@ -159,11 +169,12 @@ func trust(paths []string) (*x509.CertPool, error) {
 		return nil, err
 	}
 	for _, path := range paths {
-		pem, err := os.ReadFile(path)
+		pem, err := textfile.ReadLoose(path, maxSettingsBytes)
 		if err != nil {
-			return nil, problem.New(problem.Local, "cannot read a CA certificate: %w", err).Hint("check SSL_CERT_FILE and the file's permissions")
+			return nil, problem.New(problem.Local, "cannot read a CA certificate: %w", err).
+				Hint("check SSL_CERT_FILE and the file's permissions, and that it is in PEM form, saved as UTF-8")
 		}
-		if !pool.AppendCertsFromPEM(withoutBOM(pem)) {
+		if !pool.AppendCertsFromPEM([]byte(pem)) {
 			return nil, problem.New(problem.Local, "%s holds no certificate", path).Hint("save the CA's certificate there in PEM form")
 		}
 	}

@@ -1,11 +1,12 @@
 package scenario
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -31,15 +32,15 @@ func Load(path string) (*Scenario, error) {
 	if len(s.Turns) == 0 {
 		return nil, file.Errorf("turns", "the scenario has no turns").Hint("add one, such as `turns: [{input: hello}]`")
 	}
-	for i, turn := range s.Turns {
-		if err := turn.check(file, fmt.Sprintf("turns.%d", i)); err != nil {
+	for i := range s.Turns {
+		if err := s.Turns[i].check(file, fmt.Sprintf("turns.%d", i)); err != nil {
 			return nil, err
 		}
 	}
 	return &s, nil
 }
 
-func (t Turn) check(file *yamlfile.File, path string) error {
+func (t *Turn) check(file *yamlfile.File, path string) error {
 	if t.Input == "" {
 		return file.Errorf(path, "this turn has no input").Hint("add `input:` with the user's message, in quotes if it starts with ! or ?")
 	}
@@ -49,14 +50,17 @@ func (t Turn) check(file *yamlfile.File, path string) error {
 		}
 	}
 	if t.Fault != nil {
-		if err := yamlfile.OneOf(file, path+".fault.kind", t.Fault.Kind, FaultCrash, FaultLoseBox, FaultCancel); err != nil {
+		if err := yamlfile.OneOf(file, path+".fault.kind", &t.Fault.Kind, FaultCrash, FaultLoseBox, FaultCancel); err != nil {
 			return err
 		}
 		if t.Fault.AfterTool < 0 {
 			return file.Errorf(path+".fault.after_tool", "after_tool cannot be negative").Hint("the turn's first tool call is 1")
 		}
 	}
-	return yamlfile.OneOf(file, path+".expect.yield_reason", cmp.Or(t.Expect.YieldReason, contract.YieldCompleted), contract.YieldReasons()...)
+	if t.Expect.YieldReason == "" {
+		return nil
+	}
+	return yamlfile.OneOf(file, path+".expect.yield_reason", &t.Expect.YieldReason, contract.YieldReasons()...)
 }
 
 func (r Reply) check(file *yamlfile.File, path string) error {
@@ -77,9 +81,24 @@ func (r Reply) check(file *yamlfile.File, path string) error {
 		if call.Tool == "" {
 			return file.Errorf(path+".calls", "a call has no tool").Hint("write each as {call: NAME, args: {...}}")
 		}
-		if _, err := json.Marshal(call.Args); err != nil {
+		if notJSON(call.Args) {
 			return file.Errorf(path, "the args of %s cannot be sent as JSON", call.Tool).Hint("quote keys that are not text, and avoid .inf and .nan")
 		}
 	}
 	return nil
+}
+
+// notJSON finds what YAML has and JSON lacks. Encoding it to see would take many times the size of a large text.
+func notJSON(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), notJSON)
+	case []any:
+		return slices.ContainsFunc(value, notJSON)
+	case float64:
+		return math.IsInf(value, 0) || math.IsNaN(value)
+	case map[any]any:
+		return true
+	}
+	return false
 }

@@ -43,7 +43,8 @@ func TestLoadFormatOne(t *testing.T) {
 		Fault:  &Fault{Kind: FaultLoseBox, AfterTool: 1},
 		Expect: Expect{YieldReason: "completed", Says: "1", Files: map[string]string{"out.txt": "ok"}},
 	}}}
-	for _, text := range []string{formatOne, "\uFEFFversion: 1\r\n" + strings.ReplaceAll(formatOne, "\n", "\r\n")} {
+	for _, text := range []string{formatOne, "\uFEFFversion: 1\r\n" + strings.ReplaceAll(formatOne, "\n", "\r\n"),
+		strings.NewReplacer("lose-box", "Lose-Box", "completed", "COMPLETED").Replace(formatOne)} {
 		if got, err := loadText(t, text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -68,7 +69,7 @@ func TestLoadRefusesMistakes(t *testing.T) {
 		"turns: [{input: a, model: [{call: a, args: {a: .nan}}]}]": "cannot be sent as JSON",
 		"turns: [{input: a, fault: {kind: fire}}]":                 `cannot be "fire"`,
 		"turns: [{input: a, expect: {yield_reason: done}}]":        `cannot be "done"`,
-		bomb: "excessive aliasing",
+		bomb: "with each alias written out",
 	} {
 		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), want) || problem.HintOf(err) == "" {
 			t.Errorf("%q: got %v, want %q and a hint", text, err, want)

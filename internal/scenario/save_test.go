@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,20 @@ func TestSaveKeepsAnyText(t *testing.T) {
 	})
 }
 
+func TestALargeTextCountsAsOneEntry(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	// These are saved as a block, plain, and in each kind of quotes.
+	for _, piece := range []string{"- a: [b]\n", "a,[", "'a': b,", "\t- \"a\",\n"} {
+		text := strings.Repeat(piece, 110_000)
+		if err := Save(path, []Turn{{Input: "a", Model: []Reply{{Call: "write", Args: map[string]any{"content": text}}}}}); err != nil {
+			t.Fatalf("%q: %v", piece, err)
+		}
+		if loaded, err := Load(path); err != nil || loaded.Turns[0].Model[0].Args["content"] != text {
+			t.Errorf("%q does not load again: %v", piece, err)
+		}
+	}
+}
+
 func TestSaveLeavesTheFileAloneIfItCouldNotBeLoaded(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.yaml")
 	if err := Save(path, []Turn{{Input: "short"}}); err != nil {
@@ -47,6 +62,9 @@ func TestSaveLeavesTheFileAloneIfItCouldNotBeLoaded(t *testing.T) {
 	}
 	if err := Save(path, []Turn{{Input: strings.Repeat("a", MaxBytes)}}); err == nil {
 		t.Error("saved a scenario past the limit")
+	}
+	if err := Save(path, []Turn{{Input: "a", Model: []Reply{{Call: "a", Args: map[string]any{"list": slices.Repeat([]any{"a"}, 100_000)}}}}}); err == nil {
+		t.Error("saved more entries than can be loaded")
 	}
 	if text, _ := os.ReadFile(path); string(text) != "version: 1\nturns:\n  - {input: short}\n" {
 		t.Errorf("the file holds %.100q", text)

@@ -2,9 +2,11 @@ package starter
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 // guess is a runtime.yaml in the making.
@@ -35,14 +38,16 @@ type guess struct {
 }
 
 func (g *guess) doubt(key, format string, args ...any) {
-	g.doubts = append(g.doubts, Doubt{key, fmt.Sprintf(format, args...)})
+	if doubt := (Doubt{key, fmt.Sprintf(format, args...)}); !slices.Contains(g.doubts, doubt) {
+		g.doubts = append(g.doubts, doubt)
+	}
 }
 
 // guessedFiles returns a runtime.yaml for the code in dir, and adds to result what it learnt.
-func guessedFiles(dir fs.FS, result *Result) ([]file, error) {
+func guessedFiles(dir folder, result *Result) ([]file, error) {
 	g := guess{Name: result.Name, Version: "0.1.0", ContractVersion: contract.Version}
 	var err error
-	if result.Language, err = g.fromCode(folder{dir}); err != nil {
+	if result.Language, err = g.fromCode(dir); err != nil {
 		return nil, err
 	}
 	if g.SDK == "" {
@@ -53,7 +58,7 @@ func guessedFiles(dir fs.FS, result *Result) ([]file, error) {
 	result.Doubts = append(result.Doubts, g.doubts...)
 	content, err := g.render()
 	files := []file{{project.ConfigName, content}}
-	if g.ignored != "" && !(folder{dir}).has(project.IgnoreNames()...) {
+	if g.ignored != "" && !dir.has(project.IgnoreNames()...) {
 		files = append(files, file{project.IgnoreName, []byte(g.ignored)})
 	}
 	return files, err
@@ -88,13 +93,13 @@ func (g *guess) render() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// folder is the user's code. To a guess, a file that cannot be read is an empty one.
-type folder struct{ fs.FS }
+// folder is the path of the user's code.
+type folder string
 
 func (f folder) glob(patterns ...string) []string {
 	var all []string
 	for _, pattern := range patterns {
-		matches, _ := fs.Glob(f.FS, pattern)
+		matches, _ := fs.Glob(os.DirFS(string(f)), pattern) // a malformed pattern matches nothing
 		all = append(all, matches...)
 	}
 	return all
@@ -102,22 +107,31 @@ func (f folder) glob(patterns ...string) []string {
 
 func (f folder) has(patterns ...string) bool { return len(f.glob(patterns...)) > 0 }
 
-func (f folder) read(name string) string {
-	const maxBytes = 1 << 20
-	file, err := f.Open(name)
+// read takes an absent file for an empty one.
+func (f folder) read(name string) (string, error) {
+	const maxBytes = 64 << 20
+	text, err := textfile.ReadLoose(filepath.Join(string(f), name), maxBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text, err
+}
+
+// read returns a file from which key is guessed. If it cannot, the guess goes on, in doubt.
+func (g *guess) read(dir folder, name, key string) string {
+	text, err := dir.read(name)
 	if err != nil {
+		g.doubt(key, "this was guessed without a file that cannot be read: %q", strings.ReplaceAll(err.Error(), string(dir)+"/", ""))
 		return ""
 	}
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, maxBytes))
-	return strings.TrimPrefix(string(content), "\uFEFF")
+	return text
 }
 
 // entry picks the file that starts the brain: the only candidate, or the only
 // one that reads the port's variable. Otherwise it returns "" and says why.
 func (g *guess) entry(dir folder, candidates []string, sought string) string {
 	listeners := slices.DeleteFunc(slices.Clone(candidates), func(name string) bool {
-		return !strings.Contains(dir.read(name), contract.EnvBrainPort)
+		return !strings.Contains(g.read(dir, name, "command"), contract.EnvBrainPort)
 	})
 	switch {
 	case len(candidates) == 1:

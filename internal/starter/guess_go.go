@@ -14,7 +14,7 @@ var goMain = regexp.MustCompile(`(?ms)^package main\b.*^func main\(`)
 func (g *guess) fromGo(dir folder) {
 	g.Image.Base = "scratch"
 	mains := slices.DeleteFunc(dir.glob("*.go", "*/*.go", "cmd/*/*.go"), func(name string) bool {
-		source := dir.read(name)
+		source := g.read(dir, name, "command")
 		return strings.HasSuffix(name, "_test.go") || strings.Contains(source, "//go:build ignore") || !goMain.MatchString(source)
 	})
 	if main := g.entry(dir, mains, "main package at the top, one folder down or in cmd"); main != "" {

@@ -22,8 +22,13 @@ type packageJSON struct {
 
 func (g *guess) fromNode(dir folder) error {
 	var manifest packageJSON
-	if err := json.Unmarshal([]byte(cmp.Or(dir.read("package.json"), "{}")), &manifest); err != nil {
-		return problem.New(problem.Local, "cannot read package.json: %w", err).Hint("correct it, and run `oc runtime init` again")
+	text, err := dir.read("package.json")
+	if err == nil {
+		err = json.Unmarshal([]byte(cmp.Or(text, "{}")), &manifest)
+	}
+	if err != nil {
+		return problem.New(problem.Local, "cannot read package.json: %w", err).
+			Hint("%s, and run `oc runtime init` again", cmp.Or(problem.HintOf(err), "correct it"))
 	}
 	if project.CheckVersion(manifest.Version) == nil {
 		g.Version = manifest.Version
@@ -63,10 +68,10 @@ func (g *guess) nodePackages(dir folder, manifest packageJSON) string {
 		return "npm"
 	case dir.has("pnpm-lock.yaml"):
 		manager, g.Setup = "pnpm", "pnpm install --frozen-lockfile"
-	case strings.Contains(dir.read("yarn.lock"), "\n__metadata:"):
+	case strings.Contains(g.read(dir, "yarn.lock", "setup"), "\n__metadata:"):
 		// Plain node cannot find what Yarn 2 and later install by default.
 		manager, g.Setup = "yarn", "yarn install --immutable"
-		if !strings.Contains(dir.read(".yarnrc.yml"), "node-modules") {
+		if !strings.Contains(g.read(dir, ".yarnrc.yml", "command"), "node-modules") {
 			g.doubt("command", "node needs a node_modules folder; set `nodeLinker: node-modules` in .yarnrc.yml")
 		}
 	case dir.has("yarn.lock"):
@@ -88,8 +93,8 @@ func (g *guess) nodePackages(dir folder, manifest packageJSON) string {
 // nodeCommand starts node itself rather than `npm start`, which needs npm and a shell in the image.
 func (g *guess) nodeCommand(dir folder, manifest packageJSON) {
 	start := manifest.Scripts["start"]
-	words, _ := shellquote.Split(start)
-	plain := len(words) > 1 && !strings.ContainsAny(start, "$&|;<>`")
+	words, err := shellquote.Split(start)
+	plain := err == nil && len(words) > 1 && !strings.ContainsAny(start, "$&|;<>`")
 	switch {
 	case plain && words[0] == "node":
 		g.Command = words
@@ -131,7 +136,7 @@ func (g *guess) nodeEntry(dir folder, manifest packageJSON) string {
 func (g *guess) compiled(dir folder, source string) string {
 	option := func(name string) string {
 		// tsconfig.json is not JSON: it has comments, often whole options that are switched off.
-		match := regexp.MustCompile(`(?m)^(?:[^/\n]|/[^/*\n])*?"` + name + `"\s*:\s*"?([^",}\r\n]+)`).FindStringSubmatch(dir.read("tsconfig.json"))
+		match := regexp.MustCompile(`(?m)^(?:[^/\n]|/[^/*\n])*?"` + name + `"\s*:\s*"?([^",}\r\n]+)`).FindStringSubmatch(g.read(dir, "tsconfig.json", "command"))
 		if match == nil {
 			return ""
 		}

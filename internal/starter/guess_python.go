@@ -20,10 +20,10 @@ func (g *guess) fromPython(dir folder) {
 	g.ignored = "# A virtualenv links to this machine's Python, and would not work in the image.\n.venv\nvenv\n**/__pycache__\n"
 	g.Image.Base = "python:3-slim"
 	g.Image.Dependencies = project.DependenciesNone
-	if version := pythonVersion.FindString(dir.read(".python-version")); version != "" {
+	if version := pythonVersion.FindString(g.read(dir, ".python-version", "image.base")); version != "" {
 		g.Image.Base = "python:" + version + "-slim"
 	}
-	if claudeInPython.MatchString(dir.read("requirements.txt") + dir.read("pyproject.toml")) {
+	if claudeInPython.MatchString(g.read(dir, "requirements.txt", "sdk") + g.read(dir, "pyproject.toml", "sdk")) {
 		g.SDK = contract.SDKClaude
 		g.doubt("sdk", "Python's Claude SDK yields objects; stream them in the JSON shapes of the TypeScript SDK")
 	}
@@ -54,7 +54,7 @@ func (g *guess) pythonPackages(dir folder) {
 	switch {
 	case dir.has("requirements.txt"):
 		g.Setup = install + "-r requirements.txt"
-	case dir.has("setup.py"), strings.Contains(dir.read("pyproject.toml"), "dependencies"):
+	case dir.has("setup.py"), strings.Contains(g.read(dir, "pyproject.toml", "setup"), "dependencies"):
 		g.Setup = install + "."
 	default:
 		return

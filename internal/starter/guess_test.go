@@ -70,6 +70,18 @@ var guesses = map[string]struct {
 		tree{"requirements.txt": "claude-agent-sdk\n", "server.py": "", "helpers.py": ""},
 		outline{SDK: "claude", Command: "python3 server.py", Setup: pip + "-r requirements.txt", PythonPath: "vendor", Doubts: "sdk setup"},
 	},
+	"requirements that PowerShell wrote": {
+		tree{"requirements.txt": testkit.AsSaved("claude-agent-sdk\n")["UTF-16 LittleEndian, CRLF"], "server.py": "# caf\xe9"},
+		outline{SDK: "claude", Command: "python3 server.py", Setup: pip + "-r requirements.txt", PythonPath: "vendor", Doubts: "sdk setup"},
+	},
+	"a file that is not text": {
+		tree{".python-version": "3\x00.\x009\x00", "server.py": ""},
+		outline{SDK: "custom", Command: "python3 server.py", Doubts: "image.base sdk"},
+	},
+	"an author in Latin-1, and a start script with an open quote": {
+		tree{"package.json": "{\"author\": \"Ren\xe9\", \"scripts\": {\"start\": \"node --inspect 'a.js\"}}", "server.js": ""},
+		outline{SDK: "custom", Command: "node server.js", Doubts: "command sdk"},
+	},
 	"a Python package": {
 		tree{"pyproject.toml": "dependencies = ['httpx']", "src/agent/__main__.py": ""},
 		outline{SDK: "custom", Command: "python3 -m agent", Setup: pip + ".", PythonPath: "src:vendor", Doubts: "setup sdk"},

@@ -52,7 +52,7 @@ func Init(dir, template string) (Result, error) {
 
 	var files []file
 	if hasCode {
-		files, err = guessedFiles(os.DirFS(absolute), &result)
+		files, err = guessedFiles(folder(absolute), &result)
 	} else {
 		result.Template = template
 		files, err = templateFiles(template, result.Name)

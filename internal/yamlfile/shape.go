@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,26 +15,16 @@ import (
 
 // shapeChecker compares a document with the Go type that it will fill.
 // yaml.v3 does that too, but its errors speak of Go types and suggest nothing.
-type shapeChecker struct {
-	file *File
-	// seen keeps aliases from multiplying the work.
-	seen map[visit]bool
-}
-
-type visit struct {
-	node *yaml.Node
-	want reflect.Type
-}
+type shapeChecker struct{ file *File }
 
 func (c shapeChecker) check(node *yaml.Node, want reflect.Type, path string) error {
 	node = resolve(node)
 	for want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
-	if c.seen[visit{node, want}] || want.Kind() == reflect.Interface {
+	if want.Kind() == reflect.Interface {
 		return nil
 	}
-	c.seen[visit{node, want}] = true
 
 	switch kind := want.Kind(); {
 	case strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!"):
@@ -44,6 +35,10 @@ func (c shapeChecker) check(node *yaml.Node, want reflect.Type, path string) err
 		return c.checkMapping(node, want, path)
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
 		for i, item := range node.Content {
+			// The items of a list are names and arguments, where this would fail far from its cause.
+			if item.Style == 0 && pastedItem.MatchString(item.Value) {
+				return c.file.errorAt(item, "%s cannot be %.80q", join(path, strconv.Itoa(i)), item.Value).Hint("if that is meant, put the item in straight quotes")
+			}
 			if err := c.check(item, want.Elem(), join(path, strconv.Itoa(i))); err != nil {
 				return err
 			}
@@ -97,11 +92,17 @@ func (c shapeChecker) checkField(key, value *yaml.Node, parent reflect.Type, pat
 			known = append(known, name)
 		}
 	}
-	return c.file.errorAt(key, "unknown key %q", join(path, key.Value)).
+	if found, ok := layoutSlip(c.file.line(key.Line)); ok {
+		return c.file.slipError(key.Line, found)
+	}
+	return c.file.errorAt(key, "unknown key %.200q", join(path, key.Value)).
 		Hint("did you mean %q? The keys here are: %s", problem.Nearest(key.Value, known), strings.Join(known, ", "))
 }
 
 func (c shapeChecker) mismatch(node *yaml.Node, want reflect.Type, path string) error {
+	if found, ok := layoutSlip(c.file.line(node.Line)); ok && node.Kind == yaml.ScalarNode {
+		return c.file.slipError(node.Line, found)
+	}
 	expected, fix := "text", "put the value in quotes"
 	switch kind := want.Kind(); {
 	case want == reflect.TypeFor[time.Duration]():
@@ -111,14 +112,14 @@ func (c shapeChecker) mismatch(node *yaml.Node, want reflect.Type, path string) 
 	case kind == reflect.Slice:
 		expected, fix = "a list", "write the items in brackets, or one a line after \"- \""
 		if node.Kind == yaml.ScalarNode {
-			fix = "write it as [" + strings.Join(strings.Fields(strings.ReplaceAll(node.Value, ",", " ")), ", ") + "]"
+			fix = "write it as [" + strings.Join(strings.Fields(strings.ReplaceAll(startOfLine(node.Value), ",", " ")), ", ") + "]"
 		}
 	case kind == reflect.Bool:
 		expected, fix = "true or false", "write true or false, without quotes"
 	case kind != reflect.String:
 		expected, fix = "a whole number", "write digits only, without quotes or a unit"
 	}
-	got := strconv.Quote(node.Value)
+	got := fmt.Sprintf("%.80q", node.Value)
 	switch node.Kind {
 	case yaml.MappingNode:
 		got = "a mapping"

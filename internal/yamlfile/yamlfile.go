@@ -3,11 +3,9 @@
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"strconv"
 	"strings"
@@ -15,77 +13,70 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 // File is a decoded document that can still point at its own lines.
 type File struct {
 	name string
+	// text has "\n" for all that yaml.v3 counts as a line end.
+	text string
 	root *yaml.Node
 }
 
 // Read decodes the file at path into the struct that target points to. Fields
 // that the file does not mention keep their values.
 func Read(path string, limit int64, target any) (*File, error) {
-	file, err := os.Open(path)
+	text, err := textfile.Read(path, limit)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
-		return nil, err
-	}
-	if int64(len(data)) > limit {
-		return nil, problem.New(problem.Local, "%s is larger than the limit of %d MB", path, limit>>20).
-			Hint("check that this is the right file, and move bulky content out of it")
-	}
-	return Decode(path, data, target)
+	return Decode(path, text, target)
 }
 
-// Decode is Read for content at hand. Errors call it by the given name.
-func Decode(name string, data []byte, target any) (*File, error) {
-	root, err := parse(name, data)
+// Decode is Read for text at hand. Errors call it by the given name.
+func Decode(name, text string, target any) (*File, error) {
+	f := &File{name: name, text: text}
+	for _, lineEnd := range []string{"\u0085", "\u2028", "\u2029"} {
+		f.text = strings.ReplaceAll(f.text, lineEnd, "\n")
+	}
+	err := CheckSize(name, f.text)
 	if err != nil {
 		return nil, err
 	}
-	file := &File{name: name, root: root}
-	shape := shapeChecker{file: file, seen: map[visit]bool{}}
-	if err := shape.check(root, reflect.TypeOf(target), ""); err != nil {
+	if f.root, err = f.parse(text); err != nil {
 		return nil, err
 	}
-	if err := root.Decode(target); err != nil {
-		return nil, syntaxError(name, err)
+	if err := (&meter{file: f}).walk(f.root, nil, 0); err != nil {
+		return nil, err
 	}
-	return file, nil
+	if err := (shapeChecker{f}).check(f.root, reflect.TypeOf(target), ""); err != nil {
+		return nil, err
+	}
+	if err := f.root.Decode(target); err != nil {
+		return nil, f.syntaxError(err)
+	}
+	return f, nil
 }
 
-func parse(name string, data []byte) (*yaml.Node, error) {
+func (f *File) parse(text string) (*yaml.Node, error) {
 	root := &yaml.Node{Kind: yaml.MappingNode}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for found := false; ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(name, err)
+			return nil, f.syntaxError(err)
 		case isNull(document.Content[0]):
 		case found:
-			return nil, problem.New(problem.Local, "%s:%d: a second YAML document starts here", name, document.Line).
+			return nil, problem.New(problem.Local, "%s:%d: a second YAML document starts here", f.name, document.Line).
 				Hint("remove the --- line, so that the file is one document")
 		default:
 			root, found = document.Content[0], true
 		}
 	}
-}
-
-func syntaxError(name string, err error) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-		cause = typeErr.Errors[0]
-	}
-	return problem.New(problem.Local, "%s is not valid YAML: %s", name, cause).
-		Hint("indent with spaces, give each key once, quote text that holds \": \" or starts with a symbol, and save as UTF-8")
 }
 
 // Has reports whether the file gives a value at a dotted path such as
@@ -105,20 +96,27 @@ func (f *File) Errorf(path, format string, args ...any) *problem.Error {
 	return f.errorAt(node, format, args...)
 }
 
+// errorAt adds the cause, if the value is wrong in a way that its author may not see.
 func (f *File) errorAt(node *yaml.Node, format string, args ...any) *problem.Error {
-	return problem.New(problem.Local, "%s:%d: %w", f.name, node.Line, fmt.Errorf(format, args...))
+	err := fmt.Errorf(format, args...)
+	if found, ok := valueSlip(startOfLine(node.Value)); ok {
+		err = fmt.Errorf("%w: it has %s; %s%s", err, found.cause, found.fix, f.show(node.Line))
+	}
+	return problem.New(problem.Local, "%s:%d: %w", f.name, node.Line, err)
 }
 
-// OneOf checks that the value at the dotted path is among the allowed ones.
-func OneOf[T ~string](f *File, path string, value T, allowed ...T) error {
+// OneOf checks that the value at the dotted path is among the allowed ones, in
+// upper or lower case, and gives it their spelling.
+func OneOf[T ~string](f *File, path string, value *T, allowed ...T) error {
 	names := make([]string, len(allowed))
 	for i, candidate := range allowed {
-		if candidate == value {
+		if strings.EqualFold(string(candidate), string(*value)) {
+			*value = candidate
 			return nil
 		}
 		names[i] = string(candidate)
 	}
-	return f.Errorf(path, "%s cannot be %q", path, value).Hint("use one of: %s", strings.Join(names, ", "))
+	return f.Errorf(path, "%s cannot be %.80q", path, *value).Hint("use one of: %s", strings.Join(names, ", "))
 }
 
 func (f *File) find(path string) (deepest *yaml.Node, found bool) {

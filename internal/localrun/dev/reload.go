@@ -46,6 +46,9 @@ func (d *Driver) reloadIfEdited(ctx context.Context) {
 		return
 	}
 	edits := d.watcher.Edits()
+	if err := d.watcher.NewTrouble(); err != nil {
+		d.options.Feed.Publish(feed.Warning("some saved files will not restart the brain, so use /restart: " + err.Error()))
+	}
 	if len(edits) == 0 {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -120,10 +121,16 @@ func (h *Host) read(ctx context.Context, args arguments, _ *Call) (string, error
 	content := &prefix{limit: maxReadBytes, onFull: cancel}
 	filter := h.options.Secret.Writer(content)
 	err := errors.Join(h.options.Hands.Read(ctx, args.Path, filter), filter.Close())
+	kept, notes := content.kept, ""
 	if content.cut() {
-		return fmt.Sprintf("%s\n[cut: the file is longer than %d bytes; use bash to read parts of it]", content.text(), maxReadBytes), nil
+		// The read was cancelled on purpose.
+		kept, err = withoutSplitEnd(kept), nil
+		notes = fmt.Sprintf("\n[cut: the file is longer than %d bytes; use bash to read parts of it]", maxReadBytes)
 	}
-	return content.text(), err
+	if !utf8.Valid(kept) {
+		notes += "\n[not UTF-8: U+FFFD stands for the bytes that are not, so writing this text back would damage the file; use bash to convert or edit it]"
+	}
+	return content.text() + notes, err
 }
 
 func (h *Host) write(ctx context.Context, args arguments, _ *Call) (string, error) {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -39,7 +40,12 @@ type Watcher struct {
 	generated map[string]bool
 	// doubted changed during the last build, by its hand or the author's.
 	doubted []string
-	pending map[string]bool
+	// rewritten are the dotenv files that changed while the brain was last at work.
+	rewritten []string
+	pending   map[string]bool
+	// err is why the last look did not cover the whole project.
+	err  error
+	told bool
 }
 
 type stamp struct{ size, modified int64 }
@@ -62,6 +68,15 @@ func New(dir string, skip ...string) (*Watcher, error) {
 func (w *Watcher) Close() error {
 	defer w.relay.Wait()
 	return w.notify.Close()
+}
+
+// NewTrouble says, once, why some saves have begun to go unseen.
+func (w *Watcher) NewTrouble() error {
+	if w.err == nil || w.told {
+		return nil
+	}
+	w.told = true
+	return w.err
 }
 
 // Wake receives when it is worth calling Edits.
@@ -106,8 +121,15 @@ func (w *Watcher) Edits() []string {
 // AfterBrain accounts for what changed while the brain was at work. Only a
 // change to existing source counts as an edit.
 func (w *Watcher) AfterBrain() {
+	rewrittenBefore := w.rewritten
+	w.rewritten = nil
 	for name, isNew := range w.changes() {
+		if isDotenv(name) {
+			w.rewritten = append(w.rewritten, name)
+		}
 		switch {
+		case slices.Contains(rewrittenBefore, name):
+			// A brain that keeps a token there would be restarted for ever.
 		case !isNew && isSource(name):
 			w.pending[name] = true
 			w.signal()
@@ -139,8 +161,9 @@ func (w *Watcher) AfterBuild() (again bool) {
 // changes maps each file that differs from the last look, generated ones
 // aside, to whether it is new.
 func (w *Watcher) changes() map[string]bool {
-	// If the tree has outgrown the limit since New, the part within it is still compared.
-	now, _ := w.scan()
+	// If the tree has outgrown a limit since New, the part within it is still compared.
+	now, err := w.scan()
+	w.err = err
 	changed := map[string]bool{}
 	for name, current := range now {
 		if before, existed := w.files[name]; before != current {
@@ -148,7 +171,7 @@ func (w *Watcher) changes() map[string]bool {
 		}
 	}
 	for name := range w.files {
-		if _, exists := now[name]; !exists {
+		if _, exists := now[name]; !exists && err == nil {
 			changed[name] = false
 		}
 	}
@@ -166,7 +189,10 @@ func (w *Watcher) scan() (map[string]stamp, error) {
 		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || slices.Contains(w.skip, path)):
 			return fs.SkipDir
 		case entry.IsDir():
-			if err := w.notify.Add(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			if err := w.notify.Add(path); errors.Is(err, syscall.ENOSPC) {
+				// Not wrapped, as it would pass for a full disk.
+				return errors.New("this machine watches all the folders that fs.inotify.max_user_watches allows")
+			} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 				return err
 			}
 		case len(files) == maxFiles:

@@ -3,11 +3,14 @@ package npm
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 // dropOtherLibc removes the optional packages that are for another C library.
@@ -15,7 +18,14 @@ import (
 func (i Installer) dropOtherLibc(dir string) error {
 	var unwanted []string
 	for folder, locked := range i.lockfile.packages {
-		if locked.Optional && !locked.Link && filepath.IsLocal(folder) && !accepts(declaredLibcs(filepath.Join(dir, folder)), i.libc()) {
+		if !locked.Optional || locked.Link || !filepath.IsLocal(folder) {
+			continue
+		}
+		libcs, err := declaredLibcs(filepath.Join(dir, folder))
+		if err != nil {
+			return err
+		}
+		if !accepts(libcs, i.libc()) {
 			unwanted = append(unwanted, folder)
 		}
 	}
@@ -23,18 +33,21 @@ func (i Installer) dropOtherLibc(dir string) error {
 }
 
 // declaredLibcs reads a package's libc field, which is a name or a list of them.
-func declaredLibcs(dir string) []any {
+func declaredLibcs(dir string) ([]any, error) {
 	var manifest struct {
 		Libc any `json:"libc"`
 	}
-	content, err := os.ReadFile(filepath.Join(dir, "package.json"))
-	if err != nil || json.Unmarshal(withoutBOM(content), &manifest) != nil || manifest.Libc == nil {
-		return nil
+	text, err := textfile.ReadLoose(filepath.Join(dir, "package.json"), maxJSONBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if json.Unmarshal([]byte(text), &manifest) != nil || manifest.Libc == nil {
+		return nil, nil // not installed, or it names no C library that npm could read
 	}
 	if list, ok := manifest.Libc.([]any); ok {
-		return list
+		return list, nil
 	}
-	return []any{manifest.Libc}
+	return []any{manifest.Libc}, nil
 }
 
 // accepts applies npm's rule: a list may name what it wants, and with "!" what it does not.

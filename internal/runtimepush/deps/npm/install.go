@@ -61,7 +61,7 @@ func (i Installer) copyInput(name string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() // only read from
 	_, err = io.Copy(w, file)
 	return err
 }
@@ -111,7 +111,8 @@ func (i Installer) stage(dir string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return files, nil
+	// npm reads only UTF-8, and takes any other lockfile for a missing one.
+	return files, os.WriteFile(filepath.Join(dir, lockfileName), []byte(i.lockfile.text), 0o600)
 }
 
 func (i Installer) stageFile(name, destination string) error {

@@ -1,7 +1,6 @@
 package npm
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,13 +12,18 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
-const lockfileName = "package-lock.json"
+const (
+	lockfileName = "package-lock.json"
+	// maxJSONBytes is for the lockfile and for each package.json.
+	maxJSONBytes = 256 << 20
+)
 
 // lockfile is a project's package-lock.json.
 type lockfile struct {
-	dir string
+	dir, text string
 	// packages are keyed by folder. The project's own is "".
 	packages map[string]lockedPackage
 }
@@ -35,7 +39,7 @@ type lockedPackage struct {
 
 // readLockfile reads the lockfile of the project in dir.
 func readLockfile(dir string) (*lockfile, error) {
-	content, err := os.ReadFile(filepath.Join(dir, lockfileName))
+	text, err := textfile.ReadLoose(filepath.Join(dir, lockfileName), maxJSONBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.New(problem.Local, "`dependencies: npm` needs a %s, and there is none", lockfileName).
 			Hint("run `npm install` to write one, or set image.dependencies to none to pack the files as they are")
@@ -45,18 +49,16 @@ func readLockfile(dir string) (*lockfile, error) {
 	var file struct {
 		Packages map[string]lockedPackage `json:"packages"`
 	}
-	if err := json.Unmarshal(withoutBOM(content), &file); err != nil {
+	if err := json.Unmarshal([]byte(text), &file); err != nil {
 		return nil, problem.New(problem.Local, "%s is not valid: %w", lockfileName, err).Hint("run `npm install` to write it again")
 	}
 	if file.Packages == nil {
 		return nil, problem.New(problem.Local, "%s is in the format of npm 6, or lists no packages", lockfileName).
 			Hint("run `npm install` with npm 10 or later to bring it up to date")
 	}
-	l := &lockfile{dir: dir, packages: file.Packages}
+	l := &lockfile{dir: dir, text: text, packages: file.Packages}
 	return l, l.checkLocal()
 }
-
-func withoutBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\uFEFF")) }
 
 func (l *lockfile) checkLocal() error {
 	for _, folder := range slices.Sorted(maps.Keys(l.packages)) {
@@ -126,7 +128,7 @@ func (l *lockfile) withInstallScripts(installed string) []string {
 		if !locked.HasInstallScript || !strings.Contains(folder, "node_modules/") {
 			continue
 		}
-		if _, err := os.Stat(filepath.Join(installed, folder)); err == nil {
+		if _, err := os.Stat(filepath.Join(installed, folder)); !errors.Is(err, fs.ErrNotExist) {
 			folders = append(folders, folder)
 		}
 	}
