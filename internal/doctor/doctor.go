@@ -3,10 +3,13 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -94,11 +97,20 @@ func examineHome(find func() (string, error)) (string, Finding) {
 	return home, judge("home", home, err, Fail)
 }
 
+// checkWritable writes a byte, since a full disk may still take an empty file.
 func checkWritable(dir string) error {
-	probe, err := os.MkdirTemp(dir, "doctor-")
-	if err != nil {
-		return problem.New(problem.Local, "cannot write to oc's data folder: %w", err).
-			Hint("make yourself the owner of %s, or set OC_HOME to a folder that you can write", dir)
+	probe, err := os.CreateTemp(dir, "doctor-")
+	if err == nil {
+		_, err = probe.WriteString("x")
+		err = cmp.Or(err, probe.Close(), os.Remove(probe.Name()))
 	}
-	return os.Remove(probe)
+	if err == nil {
+		return nil
+	}
+	fix := "make yourself the owner of"
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		fix = "free some space on the disk of"
+	}
+	return problem.New(problem.Local, "cannot write to oc's data folder: %w", err).
+		Hint("%s %s, or set OC_HOME to a folder that you can write", fix, dir)
 }
