@@ -42,7 +42,7 @@ func (p *Project) ReadLock() (Lock, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Lock{}, nil
 	}
-	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+	if errors.As(err, new(*fs.PathError)) {
 		return Lock{}, problem.New(problem.Local, "cannot read the base image's pin: %w", err).Hint("make %s a file that you can read", LockName)
 	}
 	format, _ := content["format"].(int)

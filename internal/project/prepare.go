@@ -94,7 +94,7 @@ func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
 // lockfile differs, or the folder that it installed into is gone.
 func (p *Project) setupFingerprint() (string, error) {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q", p.Setup)
+	fmt.Fprintf(hash, "%q", p.Setup) // a hash takes every write
 	for _, name := range []string{
 		"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "deno.lock", "go.sum",
 		"requirements.txt", "uv.lock", "poetry.lock", "Pipfile.lock", "Cargo.lock", "Gemfile.lock", "composer.lock",
@@ -103,10 +103,10 @@ func (p *Project) setupFingerprint() (string, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
-		fmt.Fprintf(hash, "%s %x", name, sha256.Sum256(content))
+		fmt.Fprintf(hash, "%s %x", name, sha256.Sum256(content)) // a hash takes every write
 	}
 	for _, name := range []string{"node_modules", ".venv", "vendor"} {
-		fmt.Fprint(hash, exists(p.Dir, name))
+		fmt.Fprint(hash, exists(p.Dir, name)) // a hash takes every write
 	}
 	return fmt.Sprintf("v1 %x", hash.Sum(nil)), nil
 }

@@ -76,7 +76,7 @@ func TestIgnoreFileAsPeopleSaveIt(t *testing.T) {
 		"a\npriv\xe9\n":                         ":2: the byte 0xE9 is not UTF-8",
 		"a\x00\n\x00":                           ":1: a NUL byte",
 		strings.Repeat("a\n", maxPatterns+1):    "more than 10000 patterns",
-		strings.Repeat("**/*.extension\n", 5e3): "64 KB of them with wildcards",
+		strings.Repeat("**/*.extension\n", 5e3): "or 64 KB of",
 		strings.Repeat("a", maxPatternBytes+1):  "more than 1024 bytes",
 	} {
 		testkit.WriteFiles(t, p.Dir, map[string]string{IgnoreName: content})

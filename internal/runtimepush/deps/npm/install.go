@@ -46,9 +46,9 @@ func (i Installer) WithInstallScripts(dir string) []string { return i.lockfile.w
 // Key changes when the installed files may.
 func (i Installer) Key() (string, error) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, i.platform, i.scripts)
+	fmt.Fprintln(hash, i.platform, i.scripts) // a hash takes every write
 	for _, name := range i.lockfile.inputs() {
-		fmt.Fprintf(hash, "\x00%s\x00", name)
+		fmt.Fprintf(hash, "\x00%s\x00", name) // a hash takes every write
 		if err := i.copyInput(name, hash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
