@@ -46,9 +46,9 @@ func (i Installer) WithInstallScripts(dir string) []string { return i.lockfile.w
 // Key changes when the installed files may.
 func (i Installer) Key() (string, error) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, i.platform, i.scripts)
+	fmt.Fprintln(hash, i.platform, i.scripts) // a hash takes every write
 	for _, name := range i.lockfile.inputs() {
-		fmt.Fprintf(hash, "\x00%s\x00", name)
+		fmt.Fprintf(hash, "\x00%s\x00", name) // a hash takes every write
 		if err := i.copyInput(name, hash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
@@ -61,7 +61,7 @@ func (i Installer) copyInput(name string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() // only read from
 	_, err = io.Copy(w, file)
 	return err
 }
@@ -111,7 +111,8 @@ func (i Installer) stage(dir string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return files, nil
+	// npm reads only UTF-8, and takes any other lockfile for a missing one.
+	return files, os.WriteFile(filepath.Join(dir, lockfileName), []byte(i.lockfile.text), 0o600)
 }
 
 func (i Installer) stageFile(name, destination string) error {
