@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
@@ -141,7 +143,7 @@ func (i Installer) npm(ctx context.Context, dir string, args ...string) error {
 	var output proc.Tail
 	err := proc.Run(ctx, proc.Spec{
 		Argv: slices.Concat([]string{"npm"}, args,
-			[]string{"--os=" + i.platform.OS, "--cpu=" + cpu, "--libc=" + i.libc(), "--no-audit", "--no-fund", "--no-update-notifier"}),
+			[]string{"--os=" + i.platform.OS, "--cpu=" + cpu, "--libc=" + i.libc(), "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=warn"}),
 		Dir: dir,
 		// Scripts that download a prebuilt addon choose it by these.
 		Env:    slices.Concat(i.environ, []string{"npm_config_platform=" + i.platform.OS, "npm_config_arch=" + cpu}),
@@ -150,6 +152,10 @@ func (i Installer) npm(ctx context.Context, dir string, args ...string) error {
 	if errors.Is(err, exec.ErrNotFound) {
 		return problem.New(problem.Local, "cannot install the image's dependencies: npm is not on PATH").
 			Hint("install Node 22 or later, or set image.dependencies to none to pack node_modules as it is")
+	}
+	// npm only warns of a file that it could not write, and may then exit 0 with the file cut short.
+	if slices.ContainsFunc(output.Lines(math.MaxInt), func(line string) bool { return strings.Contains(line, " ENOSPC") }) {
+		return fmt.Errorf("installing the dependencies for %s: %w", i.platform, &fs.PathError{Op: "npm " + args[0] + " in", Path: dir, Err: syscall.ENOSPC})
 	}
 	if exit, ok := errors.AsType[proc.Exit](err); ok {
 		return problem.New(problem.Local, "installing the dependencies for %s: `npm %s` %w%s", i.platform, args[0], exit, output.Quote(40)).
