@@ -51,7 +51,7 @@ Templates:
 		},
 	}
 	cmd.Flags().StringVarP(&template, "template", "t", starter.DefaultTemplate, "the starter to copy: "+strings.Join(starter.Templates(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(starter.Templates(), cobra.ShellCompDirectiveNoFileComp)) // the flag is defined just above
+	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(starter.Templates(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -117,7 +118,7 @@ func showDetails(u *ui.UI, d *registry.Details) error {
 		field("Command", registryText(strings.Join(image.Command, " ")))
 		field("User", registryText(cmp.Or(image.User, "root")))
 		for _, layer := range image.Layers {
-			field("Layer", fmt.Sprintf("%s %7s  %.60s", briefDigest(layer.Digest.String()), humanize.Bytes(uint64(layer.Size)), registryText(layer.CreatedBy)))
+			field("Layer", fmt.Sprintf("%s %7s  %s", briefDigest(layer.Digest.String()), humanize.Bytes(uint64(layer.Size)), ansi.Truncate(registryText(layer.CreatedBy), 60, "")))
 		}
 	}
 	return nil

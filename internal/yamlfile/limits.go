@@ -12,7 +12,7 @@ import (
 const (
 	// maxEntries counts keys and items of lists, with each alias written out.
 	maxEntries = 100_000
-	// maxKeys is for one mapping. yaml.v3 compares each key with every other, so mappings share its square.
+	// maxKeys is for one mapping. yaml.v3 compares each key with every other, so all mappings together may cost as much as two of that size.
 	maxKeys       = 5000
 	maxDepth      = 100
 	maxAliasBytes = 16 << 20
@@ -93,7 +93,7 @@ func (m *meter) checkKeys(mapping *yaml.Node) error {
 			return m.file.errorAt(key, "a key cannot be a list or a mapping").Hint("put text that starts with { or [ in quotes")
 		case repeated:
 			return m.file.errorAt(key, "mapping key %.80q already defined at line %d", name, first).Hint("give each key once")
-		case m.keyPairs > maxKeys*maxKeys:
+		case len(lines) == maxKeys || m.keyPairs > 2*maxKeys*maxKeys:
 			return m.file.errorAt(key, "more than %d keys in one mapping, or thousands in each of several", maxKeys).Hint("move bulky data to a file of its own")
 		}
 		lines[name] = key.Line

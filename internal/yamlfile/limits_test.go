@@ -26,7 +26,7 @@ func TestBulkIsRefusedBeforeItIsBuilt(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{strings.Repeat("a: b\n", 2000), `f:2: mapping key "a" already defined at line 1`},
 		{numbered("a%d: %d\n", maxKeys+1), "f:5001: more than 5000 keys"},
-		{strings.Repeat("- {"+numbered("a%d: %d,", 2000)+"}\n", 7), "thousands in each of several"},
+		{strings.Repeat("- {"+numbered("a%d: %d,", 2000)+"}\n", 14), "thousands in each of several"},
 		{"- &a " + strings.Repeat("x", 1<<20) + strings.Repeat("\n- *a", 900), "f:18: aliases repeat more than 16 MB"},
 		{"m0: &m0 {a: 1}\n" + numbered("m%[2]d: &m%[2]d {<<: [*m%[1]d, *m%[1]d]}\n", 40), "with each alias written out"},
 		{"a: &a [*a]", "nested more than 100 deep"},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/proc"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 const noProxy = "localhost,127.0.0.1,::1"
@@ -51,13 +52,15 @@ func (g *Gateway) writeCAFile() (string, error) {
 	return file.Name(), nil
 }
 
+const maxRootsBytes = 16 << 20
+
 // systemRoots returns the CAs that this machine trusts. SSL_CERT_FILE replaces
 // a client's own, and without these it could not verify an allowed host.
 func (g *Gateway) systemRoots() []byte {
 	if path := proc.Getenv(g.options.Environ, "SSL_CERT_FILE"); path != "" {
-		roots, err := os.ReadFile(path)
+		roots, err := textfile.ReadLoose(path, maxRootsBytes)
 		if err == nil {
-			return roots
+			return []byte(roots)
 		}
 		g.warnings.Say(fmt.Sprintf("cannot read SSL_CERT_FILE, so the brain does not trust its certificates: %v", err))
 	}
@@ -67,8 +70,8 @@ func (g *Gateway) systemRoots() []byte {
 		"/etc/ssl/ca-bundle.pem",             // openSUSE
 		"/etc/ssl/cert.pem",                  // macOS
 	} {
-		if roots, err := os.ReadFile(path); err == nil {
-			return roots
+		if roots, err := textfile.ReadLoose(path, maxRootsBytes); err == nil {
+			return []byte(roots)
 		}
 	}
 	g.warnings.Say("found no CA certificates on this machine, so the brain may not trust gateway.allow_hosts; name a file of them in SSL_CERT_FILE")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
@@ -29,7 +30,7 @@ func (hostLauncher) Isolated() bool { return false }
 
 // Launch gives the brain a copy, since nothing would keep it from writing to the cache.
 func (h hostLauncher) Launch(ctx context.Context, options brain.LaunchOptions) (*brain.Launched, error) {
-	app := &project.Project{Dir: filepath.Join(filepath.Dir(options.Home), "app"), Config: h.config}
+	app := &project.Project{Dir: filepath.Join(filepath.Dir(options.Home), store.ScratchName, "app"), Config: h.config}
 	release := func() { _ = fsutil.RemoveAll(app.Dir) } // the next launch tries again
 	if err := h.copyApp(app.Dir); err != nil {
 		release()
