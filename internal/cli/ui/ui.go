@@ -4,11 +4,9 @@
 package ui
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -78,9 +76,6 @@ func (u *UI) Eprintln(line string) {
 	}
 }
 
-// PrintJSON writes a result as one line of JSON.
-func (u *UI) PrintJSON(value any) error { return u.writeJSON(u.Out, value) }
-
 // Progressf says what oc is doing. Under --json it says nothing.
 func (u *UI) Progressf(format string, args ...any) {
 	u.eprintProse(u.ErrStyle.Faint(fmt.Sprintf(format, args...)))
@@ -122,17 +117,6 @@ func (u *UI) Error(message, hint string, exitCode int) {
 	if hint != "" {
 		u.eprintProse(u.ErrStyle.Accent("hint:") + " " + Safe(hint))
 	}
-}
-
-func (u *UI) writeJSON(w io.Writer, value any) error {
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	u.write(w, safeJSON(line.String()))
-	return nil
 }
 
 func (u *UI) write(w io.Writer, text string) {
