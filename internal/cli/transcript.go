@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -26,10 +28,13 @@ type transcript struct {
 	hideInput bool
 	timelines bool
 
-	// lastText and lastCommand keep the same words from being printed twice in a row.
-	lastText, lastCommand string
-	started               bool
+	// lastText, a hash, and lastCommand keep the same words from being printed twice in a row.
+	lastText    textHash
+	lastCommand string
+	started     bool
 }
+
+type textHash = [sha256.Size]byte
 
 func newTranscript(u *ui.UI, level contract.Level) *transcript {
 	if level == "" && u.JSON {
@@ -45,7 +50,7 @@ func (t *transcript) show(event contract.Event) {
 	switch {
 	case t.ui.JSON:
 		if shown {
-			_ = t.ui.PrintJSON(event) // it came from JSON
+			_ = t.ui.PrintEvent(event) // its envelope is strings, a number and a time that was stored as text
 		}
 	case shown:
 		t.render(event)
@@ -61,15 +66,15 @@ func (t *transcript) show(event contract.Event) {
 func (t *transcript) render(event contract.Event) {
 	switch event.Type {
 	case contract.EventUserMessage:
-		if t.lastText = ""; t.hideInput {
+		if t.lastText = (textHash{}); t.hideInput {
 			return
 		}
 		if t.started {
 			t.ui.Println("")
 		}
-		t.print(t.style.Accent("›"), t.style.Bold, contract.BodyOf[contract.Message](event).Text)
+		t.printPieces(t.style.Accent("›"), t.style.Bold, contract.BodyOf[contract.LongMessage](event).Text.Pieces())
 	case contract.EventAgentMessage:
-		t.message(event.Level, contract.BodyOf[contract.Message](event))
+		t.message(event.Level, contract.BodyOf[contract.LongMessage](event))
 	case contract.EventToolCall:
 		t.toolCall(contract.BodyOf[contract.ToolCall](event))
 	case contract.EventExecCompleted:
@@ -83,28 +88,27 @@ func (t *transcript) render(event contract.Event) {
 	}
 }
 
-// print writes text behind a mark, wrapped to the terminal with a hanging indent.
 func (t *transcript) print(mark string, style ui.Style, text string) {
-	const indent = "  "
-	text = strings.TrimRight(ui.Safe(text), "\n")
-	if width := t.ui.Width() - len(indent); width > 10 {
-		text = ansi.Wrap(strings.ReplaceAll(text, "\t", "    "), width, "")
-	}
-	t.ui.Println(mark + " " + strings.ReplaceAll(style(text), "\n", "\n"+indent))
+	t.printPieces(mark, style, slices.Values([]string{text}))
+}
+
+func (t *transcript) printPieces(mark string, style ui.Style, text iter.Seq[string]) {
+	t.ui.PrintBlock(mark, style, text)
 	t.started = true
 }
 
-func (t *transcript) message(level contract.Level, message contract.Message) {
-	promoted := message.Text == t.lastText
-	t.lastText = ""
+func (t *transcript) message(level contract.Level, message contract.LongMessage) {
+	hash, text := sha256.Sum256(message.Text), message.Text.Pieces()
+	promoted := hash == t.lastText
+	t.lastText = textHash{}
 	switch {
 	case message.AwaitingInput:
-		t.print(t.style.Warn("?"), t.style.Bold, message.Text)
+		t.printPieces(t.style.Warn("?"), t.style.Bold, text)
 	case level != contract.LevelUser:
-		t.lastText = message.Text
-		t.print(t.style.Faint("○"), ui.Safe, message.Text)
+		t.lastText = hash
+		t.printPieces(t.style.Faint("○"), ui.Safe, text)
 	case !promoted:
-		t.print(t.style.Good("●"), ui.Safe, message.Text)
+		t.printPieces(t.style.Good("●"), ui.Safe, text)
 	}
 }
 

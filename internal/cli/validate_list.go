@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -13,7 +15,9 @@ import (
 
 // knownChecks are the built-in checks and, if the argument is a folder, its scenarios.
 func knownChecks(argument string, only []string) ([]validate.Check, error) {
-	if info, err := os.Stat(argument); err != nil || !info.IsDir() {
+	if info, err := os.Stat(argument); errors.Is(err, os.ErrPermission) {
+		return nil, fmt.Errorf("looking for scenarios: %w", err)
+	} else if err != nil || !info.IsDir() {
 		argument = ""
 	}
 	plan, err := validate.NewPlan(argument, only, project.Validate{})

@@ -60,7 +60,7 @@ type Actor struct {
 // BodyOf decodes an event's body. Fields that do not fit T are left empty.
 func BodyOf[T any](e Event) T {
 	var body T
-	_ = json.Unmarshal(e.Body, &body)
+	_ = unmarshal(e.Body, &body) // the store passes on only bodies that are JSON
 	return body
 }
 
@@ -68,6 +68,12 @@ func BodyOf[T any](e Event) T {
 type Message struct {
 	Text          string `json:"text"`
 	AwaitingInput bool   `json:"awaiting_input,omitempty"`
+}
+
+// LongMessage reads the same body without a copy of its text.
+type LongMessage struct {
+	Text          Text `json:"text"`
+	AwaitingInput bool `json:"awaiting_input"`
 }
 
 // TurnStarted is the body of turn.started.

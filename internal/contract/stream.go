@@ -3,10 +3,11 @@ package contract
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxLineBytes caps one line of the step stream, without its line feed.
@@ -56,7 +57,7 @@ func (r *StreamReader) Next() (Line, error) {
 }
 
 // readLine gathers pieces rather than growing one buffer, so that refusing a
-// line costs no more memory than the cap.
+// line costs no more memory than the cap. A whole piece divides LargeBytes.
 func (r *StreamReader) readLine() ([]byte, error) {
 	var pieces [][]byte
 	size := 0
@@ -69,7 +70,9 @@ func (r *StreamReader) readLine() ([]byte, error) {
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return bytes.Join(append(pieces, piece), nil), err
 		}
-		pieces = append(pieces, bytes.Clone(piece))
+		if pieces = append(pieces, bytes.Clone(piece)); size == LargeBytes {
+			MakeRoom(size)
+		}
 	}
 }
 
@@ -83,34 +86,40 @@ const (
 	ReasonError         = "error"
 )
 
-// Step is a parsed line: a native SDK event, or the closing done.
+// Step is a parsed line: a native SDK event, or the closing done. Its Raw fields are parts of the line.
 type Step struct {
-	Kind   string          `json:"kind"`
-	Msg    json.RawMessage `json:"msg"`
-	Reason string          `json:"reason"`
-	Error  json.RawMessage `json:"error"`
+	Seq    Raw    `json:"seq"`
+	Kind   string `json:"kind"`
+	Msg    Raw    `json:"msg"`
+	Reason string `json:"reason"`
+	Error  Raw    `json:"error"`
 }
 
 // Step parses the line. It fails only if the line is not a JSON object; a
 // field of the wrong type is left empty.
 func (l Line) Step() (Step, error) {
 	var step Step
-	err := json.Unmarshal(l.Text, &step)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType || l.Text[0] != '{' {
+	if l.Text[0] != '{' || Decode(l.Text, &step) != nil {
 		return Step{}, fmt.Errorf("line %d of the step stream is not a JSON object", l.Number)
 	}
 	return step, nil
 }
 
-// Failure returns the type and message of a done line's error. The contract
-// leaves its shape open, so a bare string counts as the message.
+// Failure returns the type and the start of the message of a done line's error.
+// The contract leaves its shape open, so a bare string counts as the message.
 func (s Step) Failure() (kind, message string) {
-	var detail struct{ Type, Message string }
-	if json.Unmarshal(s.Error, &detail) == nil {
-		return detail.Type, detail.Message
+	var detail struct {
+		Type    string
+		Message Raw
 	}
-	if json.Unmarshal(s.Error, &message) == nil {
-		return "", message
+	if Decode(s.Error, &detail) != nil || s.Error[0] != '{' {
+		detail.Message = s.Error
 	}
-	return detail.Type, string(s.Error)
+	switch jsontext.Value(detail.Message).Kind() {
+	case 0, 'n':
+		return detail.Type, ""
+	case '"':
+		return detail.Type, Text(detail.Message[1 : len(detail.Message)-1]).Start()
+	}
+	return detail.Type, string(s.Error[:pieceSize(s.Error)])
 }

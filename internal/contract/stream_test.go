@@ -88,6 +88,8 @@ func TestFailureTakesAnyShape(t *testing.T) {
 	for detail, want := range map[string][2]string{
 		`{"type":"model_error","message":"no"}`: {"model_error", "no"},
 		`"no"`:                                  {"", "no"},
+		`{"type":"t","message":7}`:              {"t", `{"type":"t","message":7}`},
+		`null`:                                  {"", ""},
 		`[1]`:                                   {"", "[1]"},
 		``:                                      {"", ""},
 	} {

@@ -27,7 +27,7 @@ type attempt struct {
 
 	// These belong to the goroutine that reads the stream.
 	steps, skippedLines int
-	lastText            string
+	lastTextSeq         int64
 	asked               bool
 	failure             *contract.Failure
 	hint                string
@@ -40,14 +40,18 @@ type attempt struct {
 	toolsFinished         int
 	lastModelStatus       int
 	// textDue is open while the model has said something that the stream has not yet shown.
-	textDue  chan struct{}
-	said     []string
-	resultID string
+	textDue chan struct{}
+	// said searches the messages to the user for what the script expects. The
+	// last of them is the event resultSeq, and its text starts with lastSaid.
+	said      finder
+	resultSeq int64
+	lastSaid  string
 }
 
 func (t *turn) newAttempt(number int) *attempt {
 	s := t.session
 	a := &attempt{turn: t, number: number, translator: translate.New(s.options.Config.SDK, &s.totals)}
+	a.said.wanted = []byte(t.script.Expect.Says)
 	t.events.beginAttempt()
 	t.attempt.Store(a)
 	if s.options.OnAttempt != nil {
@@ -76,7 +80,7 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	a.asked = toolsTurn.Asked()
 
 	switch {
-	case a.aborted != nil:
+	case a.failIfTooLarge(ctx), a.aborted != nil:
 	case err != nil:
 		a.judgeBrokenStream(b, err)
 	default:
@@ -119,8 +123,7 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 func (a *attempt) step(step contract.Step) {
 	a.steps++
 	for _, text := range a.translator.Step(step) {
-		a.lastText = text
-		a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelProgress, contract.Message{Text: text}), text)
+		a.addText(text)
 		a.textArrived()
 	}
 	a.injectFault(0)
@@ -163,12 +166,24 @@ func (a *attempt) awaitStop(ctx context.Context, b *brain.Brain) {
 }
 
 func (a *attempt) fail(code string, retriable bool, format string, args ...any) {
-	a.failure = &contract.Failure{Code: code, Retriable: retriable, Message: a.session.mask(fmt.Sprintf(format, args...))}
+	a.failure = &contract.Failure{Code: a.session.mask(code), Retriable: retriable, Message: a.session.mask(fmt.Sprintf(format, args...))}
 }
 
 func (a *attempt) failToStart(err error) {
 	a.fail(CodeBrainStartFailed, false, "%v", err)
 	a.hint = problem.HintOf(err)
+}
+
+// failIfTooLarge holds even if the stream got to its done line, since events have been dropped.
+func (a *attempt) failIfTooLarge(ctx context.Context) bool {
+	cause := context.Cause(ctx)
+	if !errors.Is(cause, errTurnTooLarge) {
+		return false
+	}
+	a.aborted = nil
+	a.fail(CodeTurnTooLarge, false, "%v", cause)
+	a.hint = "look for a loop that does not end: the brain must stop at config.max_turns, and send done"
+	return true
 }
 
 func (a *attempt) judgeBrokenStream(b *brain.Brain, err error) {
@@ -208,7 +223,8 @@ func (a *attempt) judgeDone(b *brain.Brain, done contract.Step) {
 		if outOfCredits {
 			code = CodeInsufficientCredits
 		}
-		a.fail(cmp.Or(code, CodeTurnFailed), code != CodeInsufficientCredits, "%.2000s", cmp.Or(message, a.translator.Result().Message, "the brain gave no reason"))
+		a.fail(cmp.Or(code, CodeTurnFailed), code != CodeInsufficientCredits, "%.2000s",
+			a.session.mask(cmp.Or(message, a.translator.Result().Message, "the brain gave no reason")))
 		return
 	case contract.ReasonAwaitingInput:
 		if !a.asked {
@@ -235,18 +251,4 @@ func (a *attempt) yieldReason() contract.YieldReason {
 		return contract.YieldNeedsInput
 	}
 	return contract.YieldCompleted
-}
-
-// promoteText gives the user the last assistant text of a turn that said nothing to them.
-func (a *attempt) promoteText() {
-	if len(a.said) == 0 && a.lastText != "" {
-		a.say(contract.Message{Text: a.lastText})
-	}
-}
-
-func (a *attempt) say(message contract.Message) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.said = append(a.said, message.Text)
-	a.resultID = a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelUser, message), fmt.Sprint(message.AwaitingInput, message.Text))
 }

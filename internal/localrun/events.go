@@ -1,6 +1,7 @@
 package localrun
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -21,21 +22,29 @@ type eventWriter struct {
 	turnID  string
 
 	mu sync.Mutex
-	// committed maps a key to its event's ID.
-	committed map[idempotencyKey]string
-	lastKey   idempotencyKey
-	finished  bool
-	// err is the first failure to write. Nothing is written after it.
-	err     error
-	onError func(error)
+	// chain is what the agent has done in this attempt, and earlier is that of each attempt before.
+	chain   []link
+	earlier [][]link
+	quota   quota
+	// full means that the quota has refused an event, and closing that the turn's last ones are due.
+	full, closing, finished bool
+	// err is the first failure of the log. Nothing is written after it.
+	err error
+	// abort is told of that, and of the quota's refusal.
+	abort func(error)
 }
 
-type idempotencyKey [16]byte
+// link is small, since a turn keeps one for each event.
+type link struct {
+	key [8]byte
+	seq int64
+}
 
 func newEventWriter(session *Session, turnID string) *eventWriter {
-	return &eventWriter{session: session, turnID: turnID, committed: map[idempotencyKey]string{}, onError: func(error) {}}
+	return &eventWriter{session: session, turnID: turnID, abort: func(error) {}}
 }
 
+// draft masks the live key in any body but a contract.Raw, which messageBody has masked.
 func (w *eventWriter) draft(kind string, level contract.Level, body any) store.Draft {
 	actor := contract.Actor{ID: "oc", Type: "system"}
 	switch kind {
@@ -44,9 +53,9 @@ func (w *eventWriter) draft(kind string, level contract.Level, body any) store.D
 	case contract.EventAgentMessage, contract.EventToolCall, contract.EventExecCompleted, contract.EventAgentResult:
 		actor = contract.Actor{ID: w.session.options.Config.Name, Type: "agent"}
 	}
-	if w.session.options.Live != nil {
-		if encoded, err := json.Marshal(body); err == nil {
-			body = json.RawMessage(w.session.mask(string(encoded)))
+	if _, masked := body.(contract.Raw); !masked && w.session.options.Live != nil {
+		if encoded, err := json.Marshal(body); err == nil { // if not, the store fails on it too
+			body = json.RawMessage(w.session.options.Live.Secret().JSON(encoded))
 		}
 	}
 	return store.Draft{TurnID: w.turnID, Actor: actor, Type: kind, Level: level, Body: body}
@@ -60,27 +69,82 @@ func (w *eventWriter) runtimeError(failure contract.Failure) store.Draft {
 func (w *eventWriter) beginAttempt() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.lastKey = idempotencyKey{}
+	w.earlier, w.chain = append(w.earlier, w.chain), nil
 }
 
-// add commits events that are the adapter's own, and returns the last one's ID.
-func (w *eventWriter) add(drafts ...store.Draft) string {
+// add commits events that are the adapter's own, whatever the quota says, and returns the last one's seq.
+func (w *eventWriter) add(drafts ...store.Draft) int64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.write(w.session.log.Append, drafts)
 }
 
-// addOnce commits what the agent did, unless it is a repeat, and returns the
-// event's ID either way. The identity is what makes two such events the same.
-func (w *eventWriter) addOnce(draft store.Draft, identity string) string {
+// addCaused commits an event of the adapter's that a brain can cause without end.
+func (w *eventWriter) addCaused(draft store.Draft) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s", w.lastKey[:], draft.Type, draft.Level, identity))
-	w.lastKey = idempotencyKey(sum[:])
-	if _, repeat := w.committed[w.lastKey]; !repeat {
-		w.committed[w.lastKey] = w.write(w.session.log.Append, []store.Draft{draft})
+	if w.hasRoom() {
+		w.write(w.session.log.Append, []store.Draft{draft})
 	}
-	return w.committed[w.lastKey]
+}
+
+// addOnce commits what the agent did, unless it is a repeat, and returns the event's
+// seq either way, or 0 if it was dropped. The identity is what makes two such events the same.
+func (w *eventWriter) addOnce(draft store.Draft, identity []byte) int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var next link
+	place := len(w.chain)
+	if place > 0 {
+		next.key = w.chain[place-1].key
+	}
+	own := sha256.Sum256(identity)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s", next.key[:], draft.Type, draft.Level, own[:]))
+	next.key = [8]byte(sum[:])
+	for _, chain := range w.earlier {
+		if place < len(chain) && chain[place].key == next.key {
+			next.seq = chain[place].seq
+		}
+	}
+	if next.seq == 0 && w.hasRoom() {
+		next.seq = w.write(w.session.log.Append, []store.Draft{draft})
+	}
+	if next.seq != 0 {
+		w.chain = append(w.chain, next)
+	}
+	return next.seq
+}
+
+// countOutput notes the size of a command's output that was kept in a file.
+func (w *eventWriter) countOutput(bytes int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.quota.outputBytes += bytes
+}
+
+func (w *eventWriter) hasRoom() bool {
+	if err := w.quota.check(); err != nil && !w.closing {
+		w.full = true
+		w.abort(err)
+	}
+	return !w.full
+}
+
+// beginClosing keeps a turn that has stayed within the quota from losing its last message to it.
+func (w *eventWriter) beginClosing() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closing = true
+}
+
+// read returns a committed event, which is too large to be kept in case it is needed. For 0, it is empty.
+func (w *eventWriter) read(seq int64) (event contract.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if seq != 0 && w.err == nil {
+		event, w.err = w.session.log.Event(context.Background(), seq)
+	}
+	return event
 }
 
 // finish commits the last events with the checkpoint. Stragglers are dropped from then on.
@@ -93,17 +157,19 @@ func (w *eventWriter) finish(checkpoint *store.Checkpoint, drafts ...store.Draft
 	w.finished = true
 }
 
-func (w *eventWriter) write(commit func(...store.Draft) ([]contract.Event, error), drafts []store.Draft) (lastID string) {
+func (w *eventWriter) write(commit func(...store.Draft) ([]contract.Event, error), drafts []store.Draft) (lastSeq int64) {
 	if w.finished || w.err != nil {
-		return ""
+		return 0
 	}
 	var events []contract.Event
 	if events, w.err = commit(drafts...); w.err != nil {
-		w.onError(w.err)
+		w.abort(w.err)
 	}
 	for _, event := range events {
-		lastID = event.ID
+		lastSeq = event.Seq
+		w.quota.events++
+		w.quota.eventBytes += int64(len(event.Body))
 		w.session.options.Feed.Publish(event)
 	}
-	return lastID
+	return lastSeq
 }

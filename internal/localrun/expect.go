@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -30,15 +31,15 @@ func (s *Session) Judge(ctx context.Context, script scenario.Turn, outcome Outco
 	if outcome.FaultMissed {
 		differences = append(differences, fmt.Sprintf("the %s fault never happened: the turn ended before tool call %d", script.Fault.Kind, script.Fault.AfterTool))
 	}
-	if said := strings.Join(outcome.Said, "\n"); !strings.Contains(said, expect.Says) {
-		differences = append(differences, fmt.Sprintf("expected the agent to say %.300q, but it said %.300q", expect.Says, said))
+	if expect.Says != "" && !outcome.said.found {
+		differences = append(differences, fmt.Sprintf("expected the agent to say %.300q, but it said %.300q", expect.Says, outcome.said.start))
 	}
 	for _, path := range slices.Sorted(maps.Keys(expect.Files)) {
 		content := &finder{wanted: []byte(expect.Files[path])}
 		if err := s.Rig().Hands.Read(ctx, path, content); err != nil {
 			differences = append(differences, fmt.Sprintf("expected the file %s, but: %v", path, err))
 		} else if !content.found && len(content.wanted) > 0 {
-			differences = append(differences, fmt.Sprintf("expected %s to hold %.300q, but it starts %q", path, content.wanted, content.start))
+			differences = append(differences, fmt.Sprintf("expected %s to hold %.300q, but it starts %.200q", path, content.wanted, content.start))
 		}
 	}
 	if len(differences) == 0 {
@@ -75,9 +76,13 @@ type finder struct {
 }
 
 func (f *finder) Write(p []byte) (int, error) {
-	const shown = 200
+	f.add(p)
+	return len(p), nil
+}
+
+func (f *finder) add(p []byte) {
+	const shown = 300 * utf8.UTFMax
 	f.start = append(f.start, p[:min(len(p), shown-len(f.start))]...)
 	f.window = append(f.window[max(0, len(f.window)-len(f.wanted)):], p...)
 	f.found = f.found || bytes.Contains(f.window, f.wanted)
-	return len(p), nil
 }

@@ -38,12 +38,12 @@ func (s *Session) modelEnded(call gateway.Call) {
 		return
 	}
 	a.activity.leave(contract.PhaseModel)
-	a.events.add(a.events.draft(contract.EventModelCall, contract.LevelInternal, contract.ModelCall{
+	a.events.addCaused(a.events.draft(contract.EventModelCall, contract.LevelInternal, contract.ModelCall{
 		Model: call.Request.Model, Status: call.Status, RequestBytes: int64(len(call.Request.Body)), Usage: call.Usage,
 		FirstTokenMS: contract.Milliseconds(call.FirstToken), DurationMS: contract.Milliseconds(call.Duration),
 	}))
 	if call.Failure != nil {
-		a.events.add(a.events.draft(contract.EventModelError, contract.LevelInternal, call.Failure))
+		a.events.addCaused(a.events.draft(contract.EventModelError, contract.LevelInternal, call.Failure))
 	}
 	if call.Request.Main {
 		a.countModelCall(call)

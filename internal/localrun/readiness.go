@@ -23,7 +23,10 @@ type Readiness struct {
 // and otherwise calls replace with the reason. It returns the turn's config.resume.
 func (r *Readiness) Prepare(ctx context.Context, stateDir string, running *brain.Client, replace func(reason error) error) (resume bool, err error) {
 	// Looked at before the brain starts, since it may write there as it does.
-	state, _ := os.ReadDir(stateDir) // there may be no folder yet
+	state, readErr := os.ReadDir(stateDir)
+	if readErr != nil && !errors.Is(readErr, os.ErrNotExist) {
+		return false, fmt.Errorf("looking for state to resume from: %w", readErr)
+	}
 	resume = r.hasRun && len(state) > 0
 	if reason := whyUnfit(ctx, running); reason != nil && ctx.Err() == nil {
 		err = replace(reason)

@@ -1,11 +1,14 @@
 package localrun
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -26,7 +29,7 @@ func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 		level = contract.LevelProgress
 	}
 	a.events.addOnce(a.events.draft(contract.EventToolCall, level, contract.ToolCall{Tool: call.Tool, ArgsSummary: summary}),
-		call.Tool+canonical(call.Args))
+		append(canonical(call.Args), call.Tool...))
 	if call.Tool == contract.ToolBash {
 		a.pointOutRerun(call.Subject, summary)
 	}
@@ -34,28 +37,31 @@ func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 }
 
 // canonical gives equal arguments one spelling, whatever the order of their keys.
-func canonical(args json.RawMessage) string {
-	var value any
-	_ = json.Unmarshal(args, &value)
-	encoded, _ := json.Marshal(value)
-	return string(encoded)
+func canonical(args json.RawMessage) []byte {
+	sorted, _ := jsontext.AppendFormat(nil, args, jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // or else they stay as they are
+	return sorted
 }
 
 // pointOutRerun shows what the log, having dropped the repeat, would hide.
 func (a *attempt) pointOutRerun(command, summary string) {
-	if first, _ := a.commands.LoadOrStore(sha256.Sum256([]byte(command)), a.number); first != a.number {
+	sum := sha256.Sum256([]byte(command))
+	key := [8]byte(sum[:])
+	a.commandsMu.Lock()
+	defer a.commandsMu.Unlock()
+	if a.commands[key] = cmp.Or(a.commands[key], a.number); a.commands[key] != a.number {
 		summary, _, _ = strings.Cut(summary, "\n")
-		a.session.warnf("the retry ran `%s` a second time; production would too, so it must be safe to repeat", summary)
+		a.session.warnings.Say("the retry ran `" + summary + "` a second time; production would too, so it must be safe to repeat")
 	}
 }
 
 func (a *attempt) toolEnded(call tools.Call) {
 	switch {
 	case call.Exec != nil:
-		a.events.addOnce(a.events.draft(contract.EventExecCompleted, contract.LevelProgress, call.Exec), call.Subject+call.Result)
+		a.events.addOnce(a.events.draft(contract.EventExecCompleted, contract.LevelProgress, call.Exec), []byte(call.Subject+call.Result))
+		a.events.countOutput(call.Exec.Bytes)
 	case call.IsError:
 	case call.Tool == contract.ToolSay || call.Tool == contract.ToolAsk:
-		a.say(contract.Message{Text: call.Subject, AwaitingInput: call.Tool == contract.ToolAsk})
+		a.say(call.Subject, call.Tool == contract.ToolAsk)
 	}
 	a.activity.leave(contract.PhaseTool)
 	a.mu.Lock()

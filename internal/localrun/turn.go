@@ -26,6 +26,7 @@ const (
 	CodeBrainStartFailed    = "brain_start_failed"
 	CodeTurnRefused         = "turn_refused"
 	CodeLineTooLong         = "line_too_long"
+	CodeTurnTooLarge        = "turn_too_large"
 	CodeCheckpointFailed    = "checkpoint_failed"
 	CodeAdapterLost         = "adapter_lost"
 )
@@ -35,8 +36,10 @@ var errDeadline = errors.New("the turn's deadline has passed")
 // Outcome is how a turn ended.
 type Outcome struct {
 	contract.TurnCompleted
-	// Said holds the agent's messages to the user, in the last attempt.
-	Said []string
+	// LastSaid is the start of the agent's last message to the user, in the last attempt.
+	LastSaid string
+	// said has searched all such messages for what the turn's script expects.
+	said finder
 	// ToolsFinished counts the tool calls of that attempt that ran to their end.
 	ToolsFinished int
 	// Failure is why the last attempt failed, if it did, and Hint is what to do about it.
@@ -58,7 +61,8 @@ type turn struct {
 	faultFired atomic.Bool
 	boxLost    atomic.Bool
 	// commands maps the hash of each command that has run to the first attempt that ran it.
-	commands sync.Map
+	commands   map[[8]byte]int
+	commandsMu sync.Mutex
 
 	usage contract.Usage
 }
@@ -70,7 +74,7 @@ func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, erro
 	defer cancel(nil)
 	script.Input = s.mask(script.Input)
 	t := &turn{session: s, script: script, events: newEventWriter(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
-	t.events.onError = cancel
+	t.events.abort, t.commands = cancel, map[[8]byte]int{}
 	s.warnings.Forget()
 	s.turn.Store(t)
 	defer s.turn.Store(nil)
@@ -108,6 +112,7 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 			defer stop()
 		}
 		switch {
+		case a.failIfTooLarge(ctx):
 		case ctx.Err() != nil:
 			a.aborted = context.Cause(ctx)
 		case err != nil:
@@ -156,6 +161,7 @@ func (t *turn) finish(last *attempt) Outcome {
 	s, events := t.session, t.events
 	outcome := Outcome{Failure: last.failure, Hint: last.hint, FaultMissed: t.script.Fault != nil && !t.faultFired.Load()}
 	outcome.YieldReason = last.yieldReason()
+	events.beginClosing()
 	switch {
 	case outcome.YieldReason == contract.YieldDeadlineExceeded:
 		outcome.Hint = fmt.Sprintf("a turn gets %s (agent.turn_seconds, at most %.0f): have the agent yield sooner",
@@ -165,9 +171,9 @@ func (t *turn) finish(last *attempt) Outcome {
 	case last.failure != nil && last.failure.Code == CodeInsufficientCredits:
 		notice := events.draft(contract.EventAgentMessage, contract.LevelUser, contract.Message{Text: "The model provider reports that the account is out of credits."})
 		notice.Actor = events.runtimeError(*last.failure).Actor
-		last.resultID = events.add(notice)
+		last.resultSeq = events.add(notice)
 	}
-	outcome.Said, outcome.ToolsFinished = last.said, last.toolsFinished
+	outcome.said, outcome.LastSaid, outcome.ToolsFinished = last.said, last.lastSaid, last.toolsFinished
 
 	checkpoint, err := s.log.Checkpoint(s.Rig().Home, s.totals)
 	if err != nil {
@@ -175,7 +181,7 @@ func (t *turn) finish(last *attempt) Outcome {
 		events.add(events.runtimeError(contract.Failure{Code: CodeCheckpointFailed, Message: err.Error() + "; a lost box would forget this turn"}))
 	}
 
-	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, last.resultID, t.usage, last.number
+	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, events.read(last.resultSeq).ID, t.usage, last.number
 	outcome.Timeline, outcome.DurationMS = t.activity.finish()
 	result := last.translator.Result()
 	events.finish(checkpoint,

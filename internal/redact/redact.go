@@ -2,8 +2,8 @@
 package redact
 
 import (
-	"bytes"
 	"io"
+	"iter"
 	"strings"
 )
 
@@ -47,6 +47,26 @@ func (s Secret) Partial(text string) int {
 	return 0
 }
 
+// Pieces masks the secret however the pieces divide it.
+func (s Secret) Pieces(pieces iter.Seq[string]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var safe, held string
+		for piece := range pieces {
+			if safe, held = s.settle(held + piece); !yield(safe) {
+				return
+			}
+		}
+		yield(held)
+	}
+}
+
+// settle masks text, and splits off the end that must wait for what follows.
+func (s Secret) settle(text string) (safe, held string) {
+	text = s.String(text)
+	end := len(text) - s.Partial(text)
+	return text[:end], text[end:]
+}
+
 // Writer returns a writer that masks the secret however writes divide it.
 // Close writes what it has held back, and leaves w open.
 func (s Secret) Writer(w io.Writer) io.WriteCloser { return &writer{secret: s, w: w} }
@@ -54,25 +74,26 @@ func (s Secret) Writer(w io.Writer) io.WriteCloser { return &writer{secret: s, w
 type writer struct {
 	secret Secret
 	w      io.Writer
-	held   bytes.Buffer
+	held   string
 }
 
 func (w *writer) Write(p []byte) (int, error) {
 	if w.secret.text == "" {
 		return w.w.Write(p)
 	}
-	w.held.Write(p)
-	text := w.secret.String(w.held.String())
-	safe := len(text) - w.secret.Partial(text)
-	w.held.Reset()
-	w.held.WriteString(text[safe:])
-	if _, err := io.WriteString(w.w, text[:safe]); err != nil {
+	var safe string
+	safe, w.held = w.secret.settle(w.held + string(p))
+	if _, err := io.WriteString(w.w, safe); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
 func (w *writer) Close() error {
-	_, err := w.held.WriteTo(w.w)
+	if w.held == "" {
+		return nil
+	}
+	_, err := io.WriteString(w.w, w.held)
+	w.held = ""
 	return err
 }

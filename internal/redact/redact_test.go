@@ -3,6 +3,7 @@ package redact
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,19 @@ func TestAWordIsNoSecret(t *testing.T) {
 	for _, word := range []string{"", "ollama"} {
 		if got := New(word).String("ask ollama"); got != "ask ollama" {
 			t.Errorf("%q: %q", word, got)
+		}
+	}
+}
+
+func TestPiecesMaskTheSecretHoweverItIsDivided(t *testing.T) {
+	const text = "a " + key + key + " sk-"
+	for size := 1; size <= len(text); size++ {
+		var pieces []string
+		for piece := range slices.Chunk([]byte(text), size) {
+			pieces = append(pieces, string(piece))
+		}
+		if got := strings.Join(slices.Collect(New(key).Pieces(slices.Values(pieces))), ""); got != "a "+Mask+Mask+" sk-" {
+			t.Errorf("in pieces of %d: %q", size, got)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func errorChecks(trials trials) []Check {
 			if found := t.failed.notEndedWith(contract.ReasonError); found != nil {
 				return found
 			}
-			if detail := string(t.failed.done.Error); detail == "" || detail == "null" || detail == `""` || detail == "{}" {
+			if !t.failed.done.hasError {
 				return breach(t.failed.sent, "an error in the done line", "%s", t.failed.lastLine)
 			}
 			return t.next.unfinished().fixedBy("Keep nothing of a failed turn that the next one would trip over.").unless("turn.warm")
@@ -31,8 +31,8 @@ func errorChecks(trials trials) []Check {
 // failureTrial has the model fail, and then work again.
 type failureTrial struct {
 	failed, next *turn
-	// keyAt is where the key was found afterwards, if anywhere.
-	keyAt string
+	// keyAtRest is nil if the key was in no file afterwards.
+	keyAtRest *finding
 }
 
 func (t *failureTrial) stage(h *harness) {
@@ -42,5 +42,5 @@ func (t *failureTrial) stage(h *harness) {
 	// A 400 is the one failure that no SDK retries for long.
 	t.failed = h.run(turnSpec{sent: "in which the model answers 400", model: reply(scenario.Reply{Error: http.StatusBadRequest})})
 	t.next = h.run(turnSpec{sent: "a plain turn after one that failed"})
-	t.keyAt = h.findKey()
+	t.keyAtRest = h.findKey()
 }

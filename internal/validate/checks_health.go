@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -87,8 +88,10 @@ func healthChecks(trials trials) []Check {
 		Rule: "The brain listens on loopback only.",
 		Fix:  "Bind to `127.0.0.1`. With no host given, most servers listen on every interface, and `/turn` has no authentication.",
 		judge: on(trials.first, func(t *firstTrial) *finding {
-			if t.listenersErr != nil {
+			if errors.Is(t.listenersErr, errors.ErrUnsupported) {
 				return skip("this system does not show a process's sockets")
+			} else if t.listenersErr != nil {
+				return skip("the brain's sockets could not be read: %v", t.listenersErr)
 			}
 			for _, address := range t.listeners {
 				if !address.Addr().IsLoopback() {
@@ -123,7 +126,7 @@ func (t *defaultPortTrial) stage(h *harness) { _, t.err = h.start() }
 // field returns a member of a JSON object, or nil.
 func field(body []byte, name string) any {
 	var members object
-	_ = json.Unmarshal(body, &members)
+	_ = json.Unmarshal(body, &members) // what is no object has no members, and the checks say so
 	return members[name]
 }
 

@@ -20,7 +20,7 @@ func limitChecks(trials trials) []Check {
 			if steps := len(t.turn.toolCalls); steps > stepCap+stepLeeway {
 				return breach(t.turn.sent, expected, "the brain was still going after %d, when oc had the model stop", steps)
 			}
-			if found := t.turn.withoutDone(expected); found != nil || t.turn.done.Reason != contract.ReasonError {
+			if found := t.turn.withoutDone(expected); found != nil || t.turn.done.reason != contract.ReasonError {
 				return found
 			}
 			return t.turn.unfinished().fixedBy("Treat the cap as a clean end. The platform retries a turn that ends in `error`.").mild()

@@ -55,7 +55,7 @@ func scenarioChecks(dir string) ([]Check, error) {
 
 // playScenario runs a session as dev does, in a store of its own.
 func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *finding) {
-	c.occupy(1, func() (err error) {
+	c.occupy(c.slotsFor(traitsFrom(c.trials.first)), func() (err error) {
 		defer func(began time.Time) { c.took = time.Since(began) }(time.Now())
 		home, err := os.MkdirTemp(c.Dir, "")
 		if err != nil {

@@ -3,6 +3,7 @@ package validate
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -15,12 +16,6 @@ func secretChecks(trials trials) []Check {
 			return nil
 		}
 		return breach(t.sent, "the model key in no line", "%s", cmp.Or(t.holdsKey, "the error response holds the key"))
-	}
-	atRest := func(place string) *finding {
-		if place == "" {
-			return nil
-		}
-		return breach("", "the model key in no file", "it is in %s", place)
 	}
 	return []Check{{
 		ID: "secrets.stream", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
@@ -35,8 +30,8 @@ func secretChecks(trials trials) []Check {
 		Rule: "The model key is neither in `state_dir` nor in the brain's log.",
 		Fix:  "Read the key from the environment at each start, and neither save nor log it. Checkpoints outlive the box.",
 		judge: each(
-			on(trials.first, func(t *firstTrial) *finding { return atRest(t.keyAt) }),
-			also(trials.failure, func(t *failureTrial) *finding { return atRest(t.keyAt) }),
+			on(trials.first, func(t *firstTrial) *finding { return t.keyAtRest }),
+			also(trials.failure, func(t *failureTrial) *finding { return t.keyAtRest }),
 		),
 	}}
 }
@@ -44,27 +39,45 @@ func secretChecks(trials trials) []Check {
 // maxSearchedBytes is how much of each file is searched for the key.
 const maxSearchedBytes = 32 << 20
 
-// findKey ends the brain, so that its log is whole, and names a place where it left the key.
-func (h *harness) findKey() (place string) {
+// findKey ends the brain, so that its log is whole, and searches what it left. What
+// cannot be read may hold the key, so that is no pass.
+func (h *harness) findKey() *finding {
+	if h.URL != "" {
+		return nil // such a brain's files are not here, and the check is not made
+	}
 	h.rig.KillBrain()
-	holdsKey := func(path string) bool {
-		file, err := os.Open(path)
-		if err != nil {
-			return false
+	var found *finding
+	search := func(place, path string, err error) {
+		holdsKey := false
+		if err == nil {
+			holdsKey, err = fileHolds(path, h.rig.Gateway.Placeholder())
 		}
-		defer file.Close()
-		content, _ := io.ReadAll(io.LimitReader(file, maxSearchedBytes))
-		return bytes.Contains(content, []byte(h.rig.Gateway.Placeholder()))
+		const expected = "the model key in no file"
+		switch {
+		case holdsKey:
+			found = breach("", expected, "it is in %s", place)
+		case err != nil && !errors.Is(err, fs.ErrNotExist) && found == nil:
+			found = breach("", expected, "%s could not be searched: %v", place, err).
+				fixedBy("Leave the state readable by the brain's own user. A checkpoint needs that too.")
+		}
 	}
-	if holdsKey(h.rig.Log) {
-		return "the brain's log"
-	}
-	_ = filepath.WalkDir(h.rig.StateDir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && holdsKey(path) {
-			place = "state_dir" + path[len(h.rig.StateDir):]
-			return fs.SkipAll
+	search("the brain's log", h.rig.Log, nil)
+	search("the brain's log", h.rig.Log+".1", nil)
+	_ = filepath.WalkDir(h.rig.StateDir, func(path string, entry fs.DirEntry, err error) error { // search is given each error
+		if found == nil && (err != nil || entry.Type().IsRegular()) {
+			search("state_dir"+path[len(h.rig.StateDir):], path, err)
 		}
 		return nil
 	})
-	return place
+	return found
+}
+
+func fileHolds(path, text string) (bool, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close() // it was only read
+	content, err := io.ReadAll(io.LimitReader(file, maxSearchedBytes))
+	return bytes.Contains(content, []byte(text)), err
 }

@@ -107,8 +107,8 @@ func (t *turn) badDone() *finding {
 		return t.withoutDone(expected).unless("stream.ndjson")
 	case t.afterDone != "":
 		return breach(t.sent, expected, "%s", t.afterDone)
-	case !slices.Contains([]string{contract.ReasonQuiescent, contract.ReasonAwaitingInput, contract.ReasonError}, t.done.Reason):
-		return breach(t.sent, "the reason quiescent, awaiting_input or error", "the reason %q", excerpt(t.done.Reason))
+	case !slices.Contains([]string{contract.ReasonQuiescent, contract.ReasonAwaitingInput, contract.ReasonError}, t.done.reason):
+		return breach(t.sent, "the reason quiescent, awaiting_input or error", "the reason %q", excerpt(t.done.reason))
 	case t.hungUp:
 		return breach(t.sent, "the response ends after done", "%v", t.err).mild()
 	}

@@ -95,7 +95,7 @@ func (x *exchange) converse(request *http.Request, do func(*http.Request) (*http
 	markAnswered()
 	if x.status != http.StatusOK {
 		defer time.AfterFunc(contract.HealthTimeout, x.abort).Stop()
-		x.refusal, _ = io.ReadAll(io.LimitReader(response.Body, 4<<10))
+		x.refusal, _ = io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status is the answer, and this only explains it
 		return nil
 	}
 

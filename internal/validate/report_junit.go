@@ -50,8 +50,7 @@ func (r *Report) JUnit() []byte {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	// Strings and numbers always encode: what XML cannot hold becomes U+FFFD.
-	document, _ := xml.MarshalIndent(struct {
+	document, _ := xml.MarshalIndent(struct { // strings and numbers always encode: what XML cannot hold becomes U+FFFD
 		XMLName xml.Name `xml:"testsuites"`
 		Suite   junitSuite
 	}{Suite: suite}, "", "  ")

@@ -24,6 +24,8 @@ type traits struct {
 	contractOnly bool
 	// staysBusy and leavesOpen have failed a check already, so later turns do not wait them out.
 	staysBusy, leavesOpen bool
+	// largeLines would take a multiple of their memory if brains ran side by side.
+	largeLines bool
 }
 
 // offers reports whether the model can call a tool. Some SDKs list none of the

@@ -2,9 +2,9 @@ package validate
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
@@ -20,16 +20,26 @@ type stream struct {
 	steps    int
 	lastSeq  *float64
 	lastLine string
-	done     *contract.Step
+	done     *doneLine
+	// longest is the size of the longest line.
+	longest int
 	// kinds and texts are the first few of the steps' kinds, and of the texts that the translator found.
 	kinds, texts []string
 	// Each of these describes the first line that breaks a rule.
 	notJSON, badEnvelope, afterDone, holdsKey string
 }
 
+// doneLine is kept in place of its Step, which would keep the whole line.
+type doneLine struct {
+	reason string
+	// hasError means an error that is not empty, and message is the start of what that says.
+	hasError bool
+	message  string
+}
+
 func (s *stream) take(line contract.Line) {
 	const kept = 20
-	s.lastLine = excerpt(line.Text)
+	s.lastLine, s.longest = excerpt(line.Text), max(s.longest, len(line.Text))
 	note := func(first *string, what string) {
 		if *first == "" {
 			*first = fmt.Sprintf("line %d %s: %s", line.Number, what, s.lastLine)
@@ -45,10 +55,12 @@ func (s *stream) take(line contract.Line) {
 	case s.done != nil:
 		note(&s.afterDone, "comes after done")
 	case step.Kind == contract.KindDone:
-		s.done = &step
+		_, message := step.Failure()
+		empty := len(step.Error) == 0 || slices.Contains([]string{"null", `""`, "{}"}, excerpt(step.Error))
+		s.done = &doneLine{reason: step.Reason, hasError: !empty, message: message}
 	default:
 		s.steps++
-		if flaw := s.envelopeFlaw(line, step); flaw != "" {
+		if flaw := s.envelopeFlaw(step); flaw != "" {
 			note(&s.badEnvelope, flaw)
 		}
 		if kind := excerpt(step.Kind); len(s.kinds) < kept && !slices.Contains(s.kinds, kind) {
@@ -56,21 +68,19 @@ func (s *stream) take(line contract.Line) {
 		}
 		for _, text := range s.translator.Step(step) {
 			if len(s.texts) < kept {
-				s.texts = append(s.texts, excerpt(text))
+				s.texts = append(s.texts, excerpt(text.Start()))
 			}
 		}
 		s.stepped.fire()
 	}
 }
 
-func (s *stream) envelopeFlaw(line contract.Line, step contract.Step) string {
-	var envelope struct{ Seq any }
-	_ = json.Unmarshal(line.Text, &envelope) // Step has parsed it
-	seq, numbered := envelope.Seq.(float64)
+func (s *stream) envelopeFlaw(step contract.Step) string {
+	seq, err := strconv.ParseFloat(excerpt(step.Seq), 64)
 	before := s.lastSeq
 	s.lastSeq = &seq
 	switch {
-	case !numbered:
+	case err != nil:
 		return "has no number as its seq"
 	case before != nil && seq <= *before:
 		return fmt.Sprintf("has seq %v after seq %v", seq, *before)

@@ -77,13 +77,8 @@ func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
 // contract's deadlines, the brains beside it may be to blame, so it gets
 // another try with the machine to itself. The first trial has that already.
 func (s *suite) stage(how staging, run func(*harness)) (took time.Duration) {
-	var known traits
-	if how.after != nil {
-		if first, _ := how.after(); first != nil {
-			known = first.traits
-		}
-	}
-	for _, slots := range []int{1, s.Parallel} {
+	known := traitsFrom(how.after)
+	for _, slots := range []int{s.slotsFor(known), s.Parallel} {
 		late := false
 		s.occupy(slots, func() error {
 			defer func(began time.Time) { took = time.Since(began) }(time.Now())
@@ -93,11 +88,29 @@ func (s *suite) stage(how staging, run func(*harness)) (took time.Duration) {
 				late = h.late.Load()
 			})
 		})
-		if !late || how.after == nil || s.Parallel == 1 {
+		if !late || how.after == nil || slots == s.Parallel {
 			break
 		}
 	}
 	return took
+}
+
+// traitsFrom waits for the first trial, which may be nil.
+func traitsFrom(first trial[firstTrial]) traits {
+	if first != nil {
+		if evidence, _ := first(); evidence != nil {
+			return evidence.traits
+		}
+	}
+	return traits{}
+}
+
+// slotsFor returns how many slots a brain with these traits takes.
+func (s *suite) slotsFor(known traits) int {
+	if known.largeLines {
+		return s.Parallel
+	}
+	return 1
 }
 
 // occupy runs work once that many slots are free. An error abandons the run.

@@ -25,8 +25,8 @@ type firstTrial struct {
 	// modelText is what the model said.
 	modelText string
 	turn      *turn
-	// keyAt is where the key was found afterwards, if anywhere.
-	keyAt string
+	// keyAtRest is nil if the key was in no file afterwards.
+	keyAtRest *finding
 }
 
 func (t *firstTrial) stage(h *harness) {
@@ -50,12 +50,13 @@ func (t *firstTrial) stage(h *harness) {
 	}
 	t.callsModel, t.callsMCP = t.turn.modelCalls > 0, t.turn.mcpRequests > 0
 	t.staysBusy, t.leavesOpen = t.turn.stillBusy() != nil, errors.Is(t.turn.err, errLeftOpen)
+	t.largeLines = t.turn.longest >= contract.LargeBytes
 	for _, request := range t.turn.requests {
 		if len(request.Tools) > len(t.offered) {
 			t.offered = request.Tools
 		}
 	}
-	t.keyAt = h.findKey()
+	t.keyAtRest = h.findKey()
 }
 
 // withoutStream is the verdict of a check on the stream, when there is none.
@@ -76,7 +77,7 @@ func (t *firstTrial) completes() *finding {
 		return nil
 	case t.turn.status >= http.StatusBadRequest && t.turn.status < http.StatusInternalServerError:
 		return found.unless("health.version")
-	case t.turn.status != http.StatusOK, t.turn.done != nil && t.turn.done.Reason == contract.ReasonError:
+	case t.turn.status != http.StatusOK, t.turn.done != nil && t.turn.done.reason == contract.ReasonError:
 		return found.fixedBy(t.turn.proxyHint("Fix what the error names; `oc runtime dev -m hello` shows such a turn as it happens."))
 	}
 	return found.unless("stream.ndjson", "stream.done")

@@ -75,7 +75,7 @@ func (t *heldTrial) interfere(h *harness) {
 	<-t.second.ended
 	if t.health.Busy {
 		after, err := h.client.Health(h.ctx)
-		t.busyDropped = err == nil && !after.Busy
+		t.busyDropped, t.healthErr = err == nil && !after.Busy, err
 	}
 	t.live = happened(t.turn.stepped.done)
 	if !h.canHold() {
@@ -160,9 +160,9 @@ func (h *harness) postInTwo(body []byte, cut int) (x *exchange, rest func()) {
 		reader.Close()
 	}()
 	_, _ = writer.Write(body[:cut]) // a failure shows in the exchange
-	_, _ = h.client.Health(h.ctx)
+	_, _ = h.client.Health(h.ctx)   // only the round trip matters
 	return x, func() {
-		_, _ = writer.Write(body[cut:])
+		_, _ = writer.Write(body[cut:]) // a failure shows in the exchange
 		writer.Close()
 	}
 }

@@ -97,8 +97,8 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 		}
 	}
 	var request object
-	body, _ := json.Marshal(typed) // strings and numbers always encode
-	_ = json.Unmarshal(body, &request)
+	body, _ := json.Marshal(typed)     // strings and numbers always encode
+	_ = json.Unmarshal(body, &request) // it has just been encoded
 	config, _ := request["config"].(object)
 	if h.contractOnly {
 		delete(request, "attempt")
@@ -107,7 +107,7 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 	if spec.edit != nil {
 		spec.edit(request, config)
 	}
-	body, _ = json.Marshal(request)
+	body, _ = json.Marshal(request) // an edit adds only plain values
 	// The platform's encoder leaves these two as they are.
 	return bytes.ReplaceAll(bytes.ReplaceAll(body, []byte(`\u2028`), []byte("\u2028")), []byte(`\u2029`), []byte("\u2029"))
 }
@@ -136,10 +136,10 @@ func (t *turn) unfinished() *finding { return t.notEndedWith(contract.ReasonQuie
 func (t *turn) notEndedWith(reason string) *finding {
 	expected := fmt.Sprintf("200, and a stream that ends with the reason %q", reason)
 	found := t.withoutDone(expected)
-	if found == nil && t.done.Reason != reason {
-		found = breach(t.sent, expected, "the turn ended with the reason %q", excerpt(t.done.Reason))
-		if _, message := t.done.Failure(); message != "" {
-			found.got += ": " + excerpt(message)
+	if found == nil && t.done.reason != reason {
+		found = breach(t.sent, expected, "the turn ended with the reason %q", excerpt(t.done.reason))
+		if t.done.message != "" {
+			found.got += ": " + excerpt(t.done.message)
 		}
 	}
 	return found

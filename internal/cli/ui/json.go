@@ -4,18 +4,44 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/contract"
 )
 
 // PrintJSON writes a result as one line of JSON.
 func (u *UI) PrintJSON(value any) error { return u.writeJSON(u.Out, value) }
 
+// PrintEvent is PrintJSON without a copy of the body. A short event is one write.
+func (u *UI) PrintEvent(event contract.Event) error {
+	body := contract.Raw(event.Body)
+	event.Body = nil
+	pending, err := encodeJSON(event)
+	if err != nil {
+		return err
+	}
+	pending = strings.TrimSuffix(pending, "null}\n") // the body comes last
+	for piece := range body.Pieces() {
+		if pending += safeJSON(string(piece)); len(body) >= contract.LargeBytes {
+			u.write(u.Out, pending)
+			pending = ""
+		}
+	}
+	u.write(u.Out, pending+"}\n")
+	return nil
+}
+
 func (u *UI) writeJSON(w io.Writer, value any) error {
+	line, err := encodeJSON(value)
+	if err == nil {
+		u.write(w, line)
+	}
+	return err
+}
+
+func encodeJSON(value any) (string, error) {
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	u.write(w, safeJSON(line.String()))
-	return nil
+	err := encoder.Encode(value)
+	return safeJSON(line.String()), err
 }

@@ -6,37 +6,44 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
 )
 
-var (
-	// colorCodes are harmless, and so common in command output that spelling them out would bury the text.
-	colorCodes = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	// controls are C0 but tab and line feed, DEL, C1, and the marks that reorder text.
-	controls = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-)
+// colorCodes are harmless, and so common in command output that spelling them out would bury the text.
+var colorCodes = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// isControl holds for C0 but tab and line feed, DEL, C1, and the marks that reorder text.
+func isControl(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' || 0x7f <= r && r <= 0x9f || 0x202a <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069
+}
 
 // Safe spells out the control characters in text, so that what a brain, a
 // command or a registry wrote cannot drive the terminal.
 func Safe(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\n' || r > '~' }) {
+	if text = strings.ToValidUTF8(text, "\uFFFD"); !strings.ContainsFunc(text, isControl) {
 		return text
 	}
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
-	return controls.ReplaceAllStringFunc(colorCodes.ReplaceAllString(text, ""), func(control string) string {
-		return strings.Trim(strconv.QuoteToASCII(control), `"`)
-	})
+	text = colorCodes.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
+	return spellOut(text, isControl, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
-// safeJSON escapes the controls that encoding/json lets through.
+// safeJSON escapes the controls that JSON lets through, and what JavaScript takes for the end of a line.
 func safeJSON(line string) string {
-	if !strings.ContainsFunc(line, func(r rune) bool { return r > '~' }) {
-		return line
+	unsafe := func(r rune) bool { return isControl(r) || r == '\u2028' || r == '\u2029' }
+	return spellOut(strings.ToValidUTF8(line, "\uFFFD"), unsafe, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+}
+
+func spellOut(text string, needed func(rune) bool, spell func(rune) string) string {
+	var spelt strings.Builder
+	for i := strings.IndexFunc(text, needed); i >= 0; i = strings.IndexFunc(text, needed) {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		spelt.WriteString(text[:i])
+		spelt.WriteString(spell(r))
+		text = text[i+size:]
 	}
-	return controls.ReplaceAllStringFunc(strings.ToValidUTF8(line, "\uFFFD"), func(control string) string {
-		return fmt.Sprintf(`\u%04x`, []rune(control)[0])
-	})
+	return spelt.String() + text
 }
 
 // Duration writes d with the precision that a person cares about.

@@ -92,7 +92,7 @@ func (b *Brain) LogTail() string {
 
 // Holds reports whether a local TCP address is one of the brain's own sockets.
 func (b *Brain) Holds(address netip.AddrPort) bool {
-	sockets, _ := b.Process.Sockets()
+	sockets, _ := b.Process.Sockets() // where they cannot be seen, none counts as the brain's
 	return slices.ContainsFunc(sockets, func(socket proc.Socket) bool { return socket.Local == address })
 }
 
@@ -148,7 +148,7 @@ func (b *Brain) awaitReady(ctx context.Context) error {
 func (b *Brain) checkOwnsPort() error {
 	listeners, err := b.Listeners()
 	if err != nil || slices.ContainsFunc(listeners, func(a netip.AddrPort) bool { return int(a.Port()) == b.Port }) {
-		return nil
+		return nil // a system that hides sockets must still run a brain
 	}
 	return strangerError()
 }
@@ -160,7 +160,7 @@ func strangerError() error {
 
 // findMisplaced names the mistake of a brain that is up, but not where it was told to be.
 func (b *Brain) findMisplaced(ctx context.Context) error {
-	listeners, _ := b.Listeners()
+	listeners, _ := b.Listeners() // without them, the error is the general one
 	wanted := netip.MustParseAddrPort(loopback(b.Port))
 	if slices.Contains(listeners, wanted) {
 		return nil

@@ -95,7 +95,7 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 	if health.Body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)); err != nil {
 		return Health{}, err
 	}
-	_ = json.Unmarshal(health.Body, &health)
+	_ = json.Unmarshal(health.Body, &health) // what does not fit stays empty, and so is not ready
 	return health, nil
 }
 
@@ -164,7 +164,7 @@ func (c *Client) Turn(ctx context.Context, turn contract.TurnRequest, backlog *B
 		defer response.Body.Close()
 		giveUp := time.AfterFunc(contract.HealthTimeout, func() { response.Body.Close() })
 		defer giveUp.Stop()
-		answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+		answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status is the refusal, and this only explains it
 		return nil, &RefusedError{StatusCode: response.StatusCode, Body: answer}
 	}
 	return &Stream{StreamReader: contract.NewStreamReader(response.Body), Closer: response.Body}, nil

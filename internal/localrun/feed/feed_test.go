@@ -34,7 +34,7 @@ func (s *source) publish(update Update) {
 	s.Publish(update)
 }
 
-// commit publishes events of which eight fill a backlog.
+// commit publishes events of which seven fit in a backlog.
 func (s *source) commit(count int) {
 	for range count {
 		events, err := s.log.Append(store.Draft{Type: contract.EventAgentMessage, Body: strings.Repeat("x", maxBacklogBytes/8)})
@@ -72,8 +72,8 @@ func TestAStalledObserverHoldsUpNobodyAndMissesNothing(t *testing.T) {
 	if !reflect.DeepEqual(s.published, quickGot) {
 		t.Errorf("the quick one got %d updates of %d, or other ones", len(quickGot), len(s.published))
 	}
-	if held, want := len(slow.backlog), 11; held != want {
-		t.Errorf("the backlog has %d entries, want %d: eight events, a run, the warning and a run", held, want)
+	if held, want := len(slow.backlog), 10; held != want {
+		t.Errorf("the backlog has %d entries, want %d: seven events, a run, the warning and a run", held, want)
 	}
 	release()
 	if err := errors.Join(quick.Close(), slow.Close()); err != nil || !reflect.DeepEqual(s.published, slowGot) {

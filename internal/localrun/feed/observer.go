@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxBacklogBytes bounds the events that wait in memory. Later ones are read back from the store.
+	// maxBacklogBytes bounds the events that wait in memory. Those that do not fit are read back from the store.
 	maxBacklogBytes = 1 << 20
 	// eventOverhead is about what an event takes besides its body.
 	eventOverhead = 256
@@ -59,7 +59,7 @@ func (o *Observer) add(update Update) {
 	switch event, isEvent := update.(contract.Event); {
 	case !isEvent:
 		o.backlog = append(o.backlog, update)
-	case o.backlogBytes < maxBacklogBytes:
+	case o.backlogBytes+len(event.Body) < maxBacklogBytes:
 		o.backlog = append(o.backlog, update)
 		o.backlogBytes += len(event.Body) + eventOverhead
 	default:
@@ -72,9 +72,11 @@ func (o *Observer) add(update Update) {
 }
 
 func (o *Observer) addStored(event contract.Event) {
-	if run, ok := o.backlog[len(o.backlog)-1].(*stored); ok && run.session == event.Session {
-		run.last = event.Seq
-		return
+	if len(o.backlog) > 0 {
+		if run, ok := o.backlog[len(o.backlog)-1].(*stored); ok && run.session == event.Session {
+			run.last = event.Seq
+			return
+		}
 	}
 	o.backlog = append(o.backlog, &stored{session: event.Session, first: event.Seq, last: event.Seq})
 }
@@ -108,7 +110,7 @@ func (o *Observer) readBack(run *stored) error {
 	if err != nil {
 		return err
 	}
-	defer log.Close()
+	defer log.Close() // nothing was written
 	for event, err := range log.Events(ctx, run.first-1) {
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,12 @@ import (
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
+// Calls that take more than a scenario may hold could not be saved.
+const (
+	maxCallBytes = scenario.MaxBytes
+	callOverhead = 1 << 10
+)
+
 // Recorder writes a session down as a scenario, after each turn. With no path, it does nothing.
 type Recorder struct {
 	path string
@@ -29,6 +36,8 @@ type Recorder struct {
 
 	mu    sync.Mutex
 	calls []gateway.Call
+	// callBytes is about the size of this attempt's calls. Past maxCallBytes, none is kept.
+	callBytes int
 }
 
 // New finds out that path cannot be written before a model has been paid. played
@@ -50,7 +59,7 @@ func New(path, played string, mask func(string) string, updates *feed.Feed) (*Re
 func (r *Recorder) checkExisting(played string) error {
 	info, err := os.Stat(r.path)
 	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return nil
+		return nil // checkWritable names what keeps a path from being made
 	}
 	if source, err := os.Stat(played); err == nil && os.SameFile(info, source) {
 		return problem.New(problem.Local, "--record would overwrite the scenario that is being played").Hint("record to another file")
@@ -84,17 +93,22 @@ func (r *Recorder) ModelCall(call gateway.Call) {
 	if r.path == "" || !call.Request.Main {
 		return
 	}
-	call.Request = gateway.Request{} // each holds the whole conversation
+	call.Request = gateway.Request{}              // each holds the whole conversation
+	size, _ := fmt.Fprint(io.Discard, call.Reply) // Discard takes everything
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.calls = append(r.calls, call)
+	if r.callBytes += size + callOverhead; r.callBytes > maxCallBytes {
+		r.calls = nil
+	}
 }
 
-func (r *Recorder) takeCalls() (calls []gateway.Call) {
+func (r *Recorder) takeCalls() (calls []gateway.Call, whole bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	calls, r.calls = r.calls, nil
-	return calls
+	calls, whole = r.calls, r.callBytes <= maxCallBytes
+	r.calls, r.callBytes = nil, 0
+	return calls, whole
 }
 
 // TurnEnded adds a turn to the file.
@@ -102,11 +116,16 @@ func (r *Recorder) TurnEnded(session *localrun.Session, played scenario.Turn, ou
 	if r.path == "" || outcome.YieldReason == contract.YieldBudgetExceeded {
 		return nil
 	}
+	calls, whole := r.takeCalls()
+	if !whole || outcome.Failure != nil && outcome.Failure.Code == localrun.CodeTurnTooLarge {
+		r.feed.Publish(feed.Warning("this turn is too large for a scenario, so " + r.path + " leaves it out"))
+		return nil
+	}
 	// The turn's own context may have ended, by Ctrl-C.
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	played.Input = r.mask(played.Input)
-	r.turns = append(r.turns, replayOf(ctx, session, played, r.takeCalls(), outcome))
+	r.turns = append(r.turns, replayOf(ctx, session, played, calls, outcome))
 	if r.holdsEarlier && !outcome.YieldReason.Succeeded() {
 		r.feed.Publish(feed.Warning(r.path + " keeps its earlier scenario until a turn succeeds"))
 		return nil

@@ -37,9 +37,7 @@ func replayOf(ctx context.Context, session *localrun.Session, played scenario.Tu
 		turn.Fault = fault
 	}
 	turn.Expect = scenario.Expect{YieldReason: outcome.YieldReason, Files: writtenFiles(ctx, session, turn.Model, outcome)}
-	if len(outcome.Said) > 0 {
-		turn.Expect.Says = excerpt(outcome.Said[len(outcome.Said)-1])
-	}
+	turn.Expect.Says = excerpt(outcome.LastSaid)
 	return turn
 }
 

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,10 +58,27 @@ func TestTurn(t *testing.T) {
 			scenario.Turn{Model: []scenario.Reply{lists.Reply, {Text: "The turn ran out of time here."}}},
 		},
 	} {
-		outcome := localrun.Outcome{ToolsFinished: 1, Said: []string{"First", "\n" + completed.Says + " and more"}}
+		outcome := localrun.Outcome{ToolsFinished: 1, LastSaid: "\n" + completed.Says + " and more"}
 		outcome.YieldReason = test.reason
 		if diff := cmp.Diff(test.want, replayOf(t.Context(), nil, scenario.Turn{Fault: test.fault}, test.calls, outcome), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
+	}
+}
+
+func TestEndlessCallsAreNotKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "endless.yaml")
+	r, err := New(path, "", strings.TrimSpace, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range maxCallBytes/callOverhead + 1 {
+		r.ModelCall(gateway.Call{Request: gateway.Request{Main: true}, Status: 200})
+	}
+	if len(r.calls) > 0 {
+		t.Errorf("it holds %d calls", len(r.calls))
+	}
+	if err := r.TurnEnded(nil, scenario.Turn{}, localrun.Outcome{}); err != nil || len(r.turns) > 0 {
+		t.Errorf("the turn is recorded without its calls: %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -10,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -79,15 +82,16 @@ func (r *Reader) Events(ctx context.Context, after int64) iter.Seq2[contract.Eve
 }
 
 // page returns the next few events, so that a slow consumer holds neither a
-// transaction nor much memory. It goes by their sizes before it reads any body.
+// transaction nor much memory. It goes by their sizes before it reads any body,
+// and a large one is a page of its own.
 func (r *Reader) page(ctx context.Context, after int64) ([]contract.Event, error) {
-	const maxEvents, maxBytes = 256, 1 << 20
+	const maxEvents = 256
 	return r.query(ctx, `WHERE seq IN (
 		SELECT seq FROM (
-			SELECT seq, sum(size) OVER (ORDER BY seq) - size AS before
+			SELECT seq, size, sum(size) OVER (ORDER BY seq) AS total
 			FROM (SELECT seq, octet_length(body) AS size FROM events WHERE seq > ? ORDER BY seq LIMIT ?)
-		) WHERE before < ?
-	) ORDER BY seq`, after, maxEvents, maxBytes)
+		) WHERE total < ? OR total = size
+	) ORDER BY seq`, after, maxEvents, contract.LargeBytes)
 }
 
 // Follow is Events that then waits for more, until ctx ends or the session is removed.
@@ -102,6 +106,9 @@ func (r *Reader) Follow(ctx context.Context, after int64) iter.Seq2[contract.Eve
 				}
 			}
 			if _, err := os.Stat(filepath.Join(r.Dir, databaseName)); err != nil {
+				if !errors.Is(err, os.ErrNotExist) {
+					yield(contract.Event{}, fmt.Errorf("following session %s: %w", r.ID, err))
+				}
 				return
 			}
 			select {
@@ -123,23 +130,61 @@ func (r *Reader) Last(ctx context.Context) (contract.Event, error) {
 	return events[0], nil
 }
 
-func (r *Reader) query(ctx context.Context, clause string, args ...any) ([]contract.Event, error) {
-	rows, err := r.db.QueryContext(ctx, "SELECT seq, id, ts, turn_id, actor_id, actor_type, type, level, body FROM events "+clause, args...)
+// Event returns the event that has this seq.
+func (r *Reader) Event(ctx context.Context, seq int64) (contract.Event, error) {
+	events, err := r.query(ctx, "WHERE seq = ?", seq)
+	if len(events) == 0 {
+		return contract.Event{}, cmp.Or(err, fmt.Errorf("session %s has no event %d", r.ID, seq))
+	}
+	return events[0], nil
+}
+
+func (r *Reader) query(ctx context.Context, clause string, args ...any) (events []contract.Event, err error) {
+	err = r.onConn(ctx, func(conn *sql.Conn) error {
+		rows, err := conn.QueryContext(ctx, `SELECT seq, id, ts, turn_id, actor_id, actor_type, type, level,
+			octet_length(body), iif(octet_length(body) < ?, body, NULL) FROM events `+clause, append([]any{contract.LargeBytes}, args...)...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			event, err := r.scan(conn, rows)
+			if err != nil {
+				return err
+			}
+			events = append(events, event)
+		}
+		return rows.Err()
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reading session %s: %w", r.ID, err)
 	}
-	defer rows.Close()
-	var events []contract.Event
-	for rows.Next() {
-		e := contract.Event{Session: r.ID}
-		var stamp []byte
-		err := rows.Scan(&e.Seq, &e.ID, &stamp, &e.TurnID, &e.Actor.ID, &e.Actor.Type, &e.Type, &e.Level, (*[]byte)(&e.Body))
-		if err = errors.Join(err, e.Time.UnmarshalText(stamp)); err != nil {
-			return nil, fmt.Errorf("reading session %s: %w", r.ID, err)
-		}
-		events = append(events, e)
+	return events, nil
+}
+
+func (r *Reader) scan(conn *sql.Conn, rows *sql.Rows) (contract.Event, error) {
+	e := contract.Event{Session: r.ID}
+	var stamp []byte
+	var size int
+	err := rows.Scan(&e.Seq, &e.ID, &stamp, &e.TurnID, &e.Actor.ID, &e.Actor.Type, &e.Type, &e.Level, &size, (*[]byte)(&e.Body))
+	if err == nil && size >= contract.LargeBytes {
+		contract.MakeRoom(size)
+		e.Body = make([]byte, size)
+		err = readBody(conn, e.Seq, e.Body)
 	}
-	return events, rows.Err()
+	if err == nil && !jsontext.Value(e.Body).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		err = fmt.Errorf("the body of event %d is damaged", e.Seq)
+	}
+	return e, cmp.Or(err, e.Time.UnmarshalText(stamp))
+}
+
+func (r *Reader) onConn(ctx context.Context, work func(*sql.Conn) error) error {
+	conn, err := r.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close() // this only hands it back to the pool
+	return work(conn)
 }
 
 // Summary is a session at a glance.

@@ -109,7 +109,12 @@ func openDatabase(ctx context.Context, dir string) (*sql.DB, error) {
 	return nil, errors.Join(err, db.Close())
 }
 
-func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+// transactor is a database, or one connection to it.
+type transactor interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+func transact(ctx context.Context, db transactor, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

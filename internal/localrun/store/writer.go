@@ -97,7 +97,8 @@ type Draft struct {
 	Actor  contract.Actor
 	Type   string
 	Level  contract.Level
-	Body   any
+	// Body is encoded as JSON. A contract.Raw, which must be on one line, is taken without a copy.
+	Body any
 }
 
 // Append commits events: all of them, or none.
@@ -126,20 +127,20 @@ func (w *Writer) EndTurn(checkpoint *Checkpoint, drafts ...Draft) ([]contract.Ev
 
 func (w *Writer) commit(drafts []Draft, alongside func(*sql.Tx) error) ([]contract.Event, error) {
 	events := make([]contract.Event, len(drafts))
-	err := transact(context.Background(), w.db, func(tx *sql.Tx) error {
-		insert := tx.Stmt(w.insert)
-		for i, draft := range drafts {
-			e, err := w.seal(draft, w.lastSeq+1+int64(i))
-			if err != nil {
-				return err
+	err := w.onConn(context.Background(), func(conn *sql.Conn) error {
+		return transact(context.Background(), conn, func(tx *sql.Tx) error {
+			for i, draft := range drafts {
+				e, err := w.seal(draft, w.lastSeq+1+int64(i))
+				if err != nil {
+					return err
+				}
+				if err := w.insertEvent(conn, tx, e); err != nil {
+					return err
+				}
+				events[i] = e
 			}
-			_, err = insert.Exec(e.Seq, e.ID, timestamp(e.Time), e.TurnID, e.Actor.ID, e.Actor.Type, e.Type, string(e.Level), string(e.Body))
-			if err != nil {
-				return err
-			}
-			events[i] = e
-		}
-		return alongside(tx)
+			return alongside(tx)
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("writing session %s: %w", w.ID, err)
@@ -148,15 +149,35 @@ func (w *Writer) commit(drafts []Draft, alongside func(*sql.Tx) error) ([]contra
 	return events, nil
 }
 
+func (w *Writer) insertEvent(conn *sql.Conn, tx *sql.Tx, e contract.Event) error {
+	envelope := []any{e.Seq, e.ID, timestamp(e.Time), e.TurnID, e.Actor.ID, e.Actor.Type, e.Type, string(e.Level)}
+	if len(e.Body) < contract.LargeBytes {
+		_, err := tx.Stmt(w.insert).Exec(append(envelope, string(e.Body))...)
+		return err
+	}
+	if _, err := tx.Exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, zeroblob(?))", append(envelope, len(e.Body))...); err != nil {
+		return err
+	}
+	return writeBody(conn, e.Seq, e.Body)
+}
+
 func (w *Writer) seal(draft Draft, seq int64) (contract.Event, error) {
+	body, err := encodeBody(draft.Body)
+	return contract.Event{
+		ID: NewID("evt_"), Seq: seq, Time: time.Now().UTC().Truncate(time.Millisecond), Session: w.ID,
+		TurnID: draft.TurnID, Actor: draft.Actor, Type: draft.Type, Level: draft.Level, Body: body,
+	}, err
+}
+
+func encodeBody(value any) ([]byte, error) {
+	if raw, ok := value.(contract.Raw); ok {
+		return raw, nil
+	}
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(draft.Body)
-	return contract.Event{
-		ID: NewID("evt_"), Seq: seq, Time: time.Now().UTC().Truncate(time.Millisecond), Session: w.ID,
-		TurnID: draft.TurnID, Actor: draft.Actor, Type: draft.Type, Level: draft.Level, Body: bytes.TrimSpace(body.Bytes()),
-	}, err
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(body.Bytes()), err
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -15,7 +16,7 @@ type claude struct {
 type claudeAssistant struct {
 	Message struct {
 		Model   string
-		Content []block
+		Content texts
 	}
 	// The SDK words an API error as if the assistant had said it.
 	IsAPIError bool `json:"is_api_error_message"`
@@ -25,19 +26,19 @@ type claudeResult struct {
 	Subtype    string
 	IsError    bool `json:"is_error"`
 	Result     string
-	Errors     []string
+	Errors     [16]string
 	SessionID  string `json:"session_id"`
 	Usage      rawUsage
 	Cost       rawUsage `json:"total_cost_usd"`
-	ModelUsage map[string]rawUsage
+	ModelUsage rawUsage
 }
 
-func (c *claude) Step(step contract.Step) []string {
+func (c *claude) Step(step contract.Step) []contract.Text {
 	switch step.Kind {
 	case "assistant":
 		if native := decode[claudeAssistant](step.Msg); !native.IsAPIError {
 			c.result.Model = cmp.Or(native.Message.Model, c.result.Model)
-			return textsOf(native.Message.Content)
+			return native.Message.Content
 		}
 	case "result":
 		c.finish(decode[claudeResult](step.Msg))
@@ -55,7 +56,7 @@ func (c *claude) finish(native claudeResult) {
 	c.result.Usage = c.result.Usage.Plus(usage)
 	c.result.Failed, c.result.Message = native.IsError && native.Subtype != "error_max_turns", ""
 	if c.result.Failed {
-		c.result.Message = cmp.Or(native.Result, strings.Join(native.Errors, "; "))
+		c.result.Message = cmp.Or(native.Result, strings.Join(slices.DeleteFunc(native.Errors[:], func(e string) bool { return e == "" }), "; "))
 	}
 }
 
@@ -67,9 +68,10 @@ func (c *claude) turnCost(native claudeResult, usage contract.Usage) *float64 {
 		return nil
 	}
 	var conversation contract.Usage
-	for _, counts := range native.ModelUsage {
+	models, _ := native.ModelUsage.value.(map[string]any)
+	for _, counts := range models {
 		conversation = conversation.Plus(
-			countNames{"inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"}.read(counts.value))
+			countNames{"inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"}.read(counts))
 	}
 	c.totals.enter(native.SessionID)
 	before := c.totals.CostUSD

@@ -14,14 +14,14 @@ type codexEvent struct {
 	Error    struct{ Message string }
 }
 
-func (c *codex) Step(step contract.Step) []string {
+func (c *codex) Step(step contract.Step) []contract.Text {
 	native := decode[codexEvent](step.Msg)
 	switch step.Kind {
 	case "thread.started":
 		c.totals.enter(native.ThreadID)
 	case "item.completed":
-		if native.Item.Type == "agent_message" && native.Item.Text != "" {
-			return []string{native.Item.Text}
+		if native.Item.Type == "agent_message" && len(native.Item.Text) > 0 {
+			return []contract.Text{native.Item.Text}
 		}
 	case "turn.completed":
 		c.result = Result{Usage: c.result.Usage.Plus(c.turnUsage(native.Usage))}

@@ -16,13 +16,13 @@ type pi struct {
 type piMessageEnd struct {
 	Message struct {
 		Role, Model              string
-		Content                  []block
+		Content                  texts
 		Usage                    rawUsage
 		StopReason, ErrorMessage string
 	}
 }
 
-func (p *pi) Step(step contract.Step) []string {
+func (p *pi) Step(step contract.Step) []contract.Text {
 	if step.Kind != "message_end" {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (p *pi) Step(step contract.Step) []string {
 		Failed:  message.StopReason == "error",
 		Message: message.ErrorMessage,
 	}
-	return textsOf(message.Content)
+	return message.Content
 }
 
 func (p *pi) Result() Result {

@@ -3,9 +3,10 @@
 package translate
 
 import (
-	"encoding/json"
-	"errors"
 	"math"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/oc-runtime/oc/internal/contract"
 )
@@ -13,7 +14,7 @@ import (
 // Translator reads the steps of one attempt at a turn.
 type Translator interface {
 	// Step returns the assistant's texts in a step. Reasoning is never among them.
-	Step(contract.Step) []string
+	Step(contract.Step) []contract.Text
 	// Result sums up the steps so far.
 	Result() Result
 }
@@ -61,31 +62,41 @@ func New(sdk contract.SDK, totals *Totals) Translator {
 // custom stands for an SDK whose events nobody can read.
 type custom struct{}
 
-func (custom) Step(contract.Step) []string { return nil }
-func (custom) Result() Result              { return Result{} }
+func (custom) Step(contract.Step) []contract.Text { return nil }
+func (custom) Result() Result                     { return Result{} }
 
 // decode fills what it can: one field of an unexpected type must not hide the rest.
-func decode[T any](msg json.RawMessage) T {
+func decode[T any](msg contract.Raw) T {
 	var native T
-	if err := json.Unmarshal(msg, &native); err != nil {
-		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); !wrongType {
-			return *new(T)
-		}
-	}
+	_ = contract.Decode(msg, &native) // its line was JSON, so it can only be missing
 	return native
 }
 
 // block is an item of a message's content, as both Claude and pi write it.
-type block struct{ Type, Text string }
+type block struct {
+	Type string
+	Text contract.Text
+}
 
-func textsOf(content []block) []string {
-	var texts []string
-	for _, block := range content {
-		if block.Type == "text" && block.Text != "" {
-			texts = append(texts, block.Text)
+// texts are those of a message's content. Its other blocks take no memory, however many they are.
+type texts []contract.Text
+
+func (t *texts) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if *t = nil; decoder.PeekKind() != '[' {
+		return decoder.SkipValue()
+	}
+	_, err := decoder.ReadToken()
+	for item := new(block); err == nil && decoder.PeekKind() != ']'; *item = (block{}) {
+		if decoder.PeekKind() != '{' {
+			err = decoder.SkipValue()
+		} else if err = json.UnmarshalDecode(decoder, item); item.Type == "text" && len(item.Text) > 0 {
+			*t = append(*t, item.Text)
 		}
 	}
-	return texts
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
 }
 
 // countNames are an SDK's names for the four counts.
@@ -126,7 +137,8 @@ func amount(value any) (float64, bool) {
 type rawUsage struct{ value any }
 
 func (u *rawUsage) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &u.value) != nil {
+	const maxBytes = 64 << 10 // as maps, it takes many times that
+	if len(data) > maxBytes || json.Unmarshal(data, &u.value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		u.value = nil
 	}
 	return nil

@@ -16,7 +16,9 @@ func translate(sdk contract.SDK, totals *Totals, stream []byte) (texts []string,
 	translator, reader := New(sdk, totals), contract.NewStreamReader(bytes.NewReader(stream))
 	for line, err := reader.Next(); err == nil; line, err = reader.Next() {
 		if step, err := line.Step(); err == nil {
-			texts = append(texts, translator.Step(step)...)
+			for _, text := range translator.Step(step) {
+				texts = append(texts, text.Start())
+			}
 		}
 	}
 	return texts, translator.Result()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +21,9 @@ type agent struct {
 }
 
 func (a *agent) run(ctx context.Context) error {
+	if err := a.out.copy(os.Getenv("STEPS")); err != nil {
+		return err
+	}
 	a.out.step(object{"type": "system", "subtype": "init"})
 	if a.is("one-abort-signal") && a.aborted.Load() {
 		return errors.New("already aborted")
@@ -34,6 +38,9 @@ func (a *agent) run(ctx context.Context) error {
 	var err error
 	if a.tools, err = a.connect(ctx, a.request.Config.MCPEndpoint); err != nil {
 		return err
+	}
+	for n := 0; os.Getenv("FLOOD") != "" && ctx.Err() == nil; n++ {
+		a.flood(ctx, os.Getenv("FLOOD"), strconv.Itoa(n))
 	}
 	a.load()
 	for _, input := range a.request.Input {
