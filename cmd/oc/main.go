@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,8 +17,12 @@ import (
 var version string
 
 func main() {
-	signals := make(chan os.Signal, 1)
+	// Libraries print through it. net/http quotes what a server sent, which may hold a key.
+	log.SetOutput(io.Discard)
+	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// So a write to a closed pipe fails, and oc can clean up. Ignore would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(cli.Run(context.Background(), cli.Invocation{
 		Args:    os.Args[1:],
 		Environ: os.Environ(),

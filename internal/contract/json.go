@@ -129,7 +129,7 @@ func decodeStart(decoder *jsontext.Decoder, into *string) error {
 
 func unmarshal(data []byte, into any, options ...json.Options) error {
 	err := json.Unmarshal(data, into, append(options, jsonv1.DefaultOptionsV1())...)
-	if _, wrongType := errors.AsType[*jsonv1.UnmarshalTypeError](err); wrongType {
+	if errors.As(err, new(*jsonv1.UnmarshalTypeError)) {
 		return nil
 	}
 	return err

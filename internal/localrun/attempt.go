@@ -99,7 +99,7 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 	if err != nil {
 		return contract.Step{}, err
 	}
-	defer stream.Close()
+	defer stream.Close() // it was only read
 	for {
 		line, err := stream.Next()
 		if err != nil {
@@ -187,7 +187,7 @@ func (a *attempt) failIfTooLarge(ctx context.Context) bool {
 }
 
 func (a *attempt) judgeBrokenStream(b *brain.Brain, err error) {
-	if _, ok := errors.AsType[*contract.LineTooLongError](err); ok {
+	if errors.As(err, new(*contract.LineTooLongError)) {
 		b.Kill()
 		a.fail(CodeLineTooLong, false, "%v", err)
 		a.hint = "end each step with a line feed, and keep bulky data in hands"

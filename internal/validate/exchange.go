@@ -105,7 +105,7 @@ func (x *exchange) converse(request *http.Request, do func(*http.Request) (*http
 	defer linger.Stop()
 	for {
 		line, err := lines.Next()
-		if _, tooLong := errors.AsType[*contract.LineTooLongError](err); tooLong {
+		if errors.As(err, new(*contract.LineTooLongError)) {
 			x.notJSON = err.Error()
 			x.cancel(err)
 		}

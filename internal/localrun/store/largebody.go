@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"syscall"
 
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -41,13 +40,13 @@ func transferBody(conn *sql.Conn, seq int64, body []byte, write bool) error {
 		}
 		var offset, code int32
 		for piece := range slices.Chunk(body, bufferBytes) {
-			size, shared := int32(len(piece)), libc.GoBytes(buffer, len(piece))
+			size, staged := int32(len(piece)), libc.GoBytes(buffer, len(piece))
 			if write {
-				copy(shared, piece)
+				copy(staged, piece)
 				code = sqlite3.Xsqlite3_blob_write(tls, blob, buffer, size, offset)
 			} else {
 				code = sqlite3.Xsqlite3_blob_read(tls, blob, buffer, size, offset)
-				copy(piece, shared)
+				copy(piece, staged)
 			}
 			if offset += size; code != sqlite3.SQLITE_OK {
 				break
@@ -69,12 +68,18 @@ func openBody(tls *libc.TLS, db uintptr, seq int64, write bool) (blob uintptr, e
 	return libc.AtomicLoadPUintptr(handle), sqliteError(tls, code)
 }
 
+// resultError is like the driver's own, which only the driver can make.
+type resultError struct {
+	code    int
+	message string
+}
+
+func (e resultError) Error() string { return e.message }
+func (e resultError) Code() int     { return e.code }
+
 func sqliteError(tls *libc.TLS, code int32) error {
-	switch code {
-	case sqlite3.SQLITE_OK:
+	if code == sqlite3.SQLITE_OK {
 		return nil
-	case sqlite3.SQLITE_FULL:
-		return syscall.ENOSPC
 	}
-	return errors.New(libc.GoString(sqlite3.Xsqlite3_errstr(tls, code)))
+	return resultError{int(code), libc.GoString(sqlite3.Xsqlite3_errstr(tls, code))}
 }

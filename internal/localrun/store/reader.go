@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -15,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/problem"
 )
 
 // Reader reads a session, also while another process writes it.
@@ -27,34 +26,6 @@ type Reader struct {
 	Created time.Time
 
 	db *sql.DB
-}
-
-// Read opens a session for reading.
-func (s Store) Read(ctx context.Context, id string) (*Reader, error) {
-	r := &Reader{ID: id, Dir: filepath.Join(s.dir, id)}
-	err := r.open(ctx)
-	if err == nil {
-		return r, nil
-	}
-	failure := problem.New(problem.Local, "cannot open session %s: %w", id, err)
-	if problem.HintOf(err) == "" {
-		return nil, failure.Hint("its files are in %s; `oc runtime sessions rm %s` removes them", r.Dir, id)
-	}
-	return nil, failure
-}
-
-func (r *Reader) open(ctx context.Context) (err error) {
-	if r.db, err = openDatabase(ctx, r.Dir); err != nil {
-		return err
-	}
-	var origin, created []byte
-	if err = r.db.QueryRowContext(ctx, "SELECT origin, created FROM session").Scan(&origin, &created); err == nil {
-		err = errors.Join(json.Unmarshal(origin, &r.Origin), r.Created.UnmarshalText(created))
-	}
-	if err != nil {
-		r.db.Close()
-	}
-	return err
 }
 
 // Close releases the session.
@@ -105,10 +76,7 @@ func (r *Reader) Follow(ctx context.Context, after int64) iter.Seq2[contract.Eve
 					return
 				}
 			}
-			if _, err := os.Stat(filepath.Join(r.Dir, databaseName)); err != nil {
-				if !errors.Is(err, os.ErrNotExist) {
-					yield(contract.Event{}, fmt.Errorf("following session %s: %w", r.ID, err))
-				}
+			if _, err := os.Stat(filepath.Join(r.Dir, databaseName)); errors.Is(err, fs.ErrNotExist) {
 				return
 			}
 			select {
@@ -157,7 +125,7 @@ func (r *Reader) query(ctx context.Context, clause string, args ...any) (events 
 		return rows.Err()
 	})
 	if err != nil {
-		return nil, fmt.Errorf("reading session %s: %w", r.ID, err)
+		return nil, r.explain("reading", err)
 	}
 	return events, nil
 }
