@@ -166,10 +166,7 @@ func (h *harness) logTail() string {
 	return ""
 }
 
-func isDeath(err error) bool {
-	_, died := errors.AsType[deathError](err)
-	return died
-}
+func isDeath(err error) bool { return errors.As(err, new(deathError)) }
 
 // await reports whether event comes within the limit, and before giveUp does.
 func (h *harness) await(event, giveUp <-chan struct{}, limit time.Duration) bool {

@@ -51,7 +51,7 @@ func NewPlan(dir string, only []string, settings project.Validate) (*Plan, error
 }
 
 func (c Check) matches(pattern string) bool {
-	matched, _ := path.Match(pattern, c.ID)
+	matched, _ := path.Match(pattern, c.ID) // NewPlan refuses a bad pattern
 	return matched || pattern == c.ID || pattern == Group(c.ID)
 }
 

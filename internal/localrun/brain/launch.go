@@ -95,7 +95,7 @@ func (s FromSource) env(options LaunchOptions, port int) []string {
 
 func commandError(program string, err error) error {
 	notFound := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)
-	_, missingFile := errors.AsType[*fs.PathError](err)
+	missingFile := errors.As(err, new(*fs.PathError))
 	switch {
 	case notFound && !missingFile && errors.Is(err, syscall.ENOENT):
 		return problem.New(problem.Local, "the interpreter of the brain's command %q was not found", program).

@@ -7,7 +7,6 @@ import (
 	"os"
 	"syscall"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/oc-runtime/oc/internal/problem"
@@ -59,7 +58,8 @@ func tryWriting(dir string) error {
 
 // sqliteCode is the primary result code, or 0 for another kind of error.
 func sqliteCode(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+	var failure interface{ Code() int }
+	if errors.As(err, &failure) {
 		return failure.Code() & 0xff
 	}
 	return 0

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	_ "modernc.org/sqlite" // the driver
+
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -127,7 +129,12 @@ func openDatabase(ctx context.Context, dir string, mode access) (*sql.DB, error)
 	return nil, errors.Join(err, db.Close())
 }
 
-func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+// transactor is a database, or one connection to it.
+type transactor interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+func transact(ctx context.Context, db transactor, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
