@@ -148,8 +148,12 @@ func (t *transcript) execCompleted(exec contract.ExecCompleted) {
 		t.print(" ", style, status)
 		return
 	}
+	kept := humanize.Bytes(uint64(exec.Bytes))
+	if exec.ContentCut {
+		kept = "the first " + kept
+	}
 	// Left unwrapped, so that the path can be copied.
-	t.ui.Println("  " + style(status) + t.style.Faint(fmt.Sprintf(" · %s in %s", humanize.Bytes(uint64(exec.Bytes)), exec.ContentRef)))
+	t.ui.Println("  " + style(status) + t.style.Faint(fmt.Sprintf(" · %s in %s", kept, exec.ContentRef)))
 }
 
 func (t *transcript) failure(kind string, failure contract.Failure) {

@@ -97,6 +97,7 @@ type ExecCompleted struct {
 	StderrSummary string  `json:"stderr_summary,omitempty"`
 	ContentRef    string  `json:"content_ref,omitempty"`
 	Bytes         int64   `json:"bytes,omitempty"`
+	ContentCut    bool    `json:"content_cut,omitempty"`
 	TimedOut      bool    `json:"timed_out,omitempty"`
 	DurationMS    float64 `json:"duration_ms"`
 }

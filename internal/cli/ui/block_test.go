@@ -35,13 +35,13 @@ func TestABlockLooksTheSameHoweverItIsDivided(t *testing.T) {
 			t.Fatalf("wrapped to %q, from %q", wrapped, want)
 		}
 		// ansi.Wrap itself can overshoot after wide characters.
-		if widest(wrapped) > max(22, widest(printBlock(20, text))) {
+		if widestLine(wrapped) > max(22, widestLine(printBlock(20, text))) {
 			t.Fatalf("%q is too wide", wrapped)
 		}
 	})
 }
 
-func widest(text string) (width int) {
+func widestLine(text string) (width int) {
 	for line := range strings.Lines(text) {
 		width = max(width, ansi.StringWidth(strings.TrimRight(line, " \n")))
 	}

@@ -89,7 +89,7 @@ func (u *UI) eprintProse(text string) {
 // Noticef says something that the user should know in any mode.
 func (u *UI) Noticef(format string, args ...any) {
 	if u.JSON {
-		_ = u.writeJSON(u.Err, map[string]string{"notice": fmt.Sprintf(format, args...)})
+		_ = u.writeJSON(u.Err, map[string]string{"notice": fmt.Sprintf(format, args...)}) // strings always encode
 	}
 	u.Progressf(format, args...)
 }
@@ -98,7 +98,7 @@ func (u *UI) Noticef(format string, args ...any) {
 func (u *UI) Warnf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if u.JSON {
-		_ = u.writeJSON(u.Err, map[string]string{"warning": text})
+		_ = u.writeJSON(u.Err, map[string]string{"warning": text}) // strings always encode
 	}
 	u.eprintProse(u.ErrStyle.Warn("warning:") + " " + Safe(text))
 }
@@ -106,7 +106,7 @@ func (u *UI) Warnf(format string, args ...any) {
 // Error reports a failure, with the next step if there is one.
 func (u *UI) Error(message, hint string, exitCode int) {
 	if u.JSON {
-		_ = u.writeJSON(u.Err, struct {
+		_ = u.writeJSON(u.Err, struct { // strings always encode
 			Error string `json:"error"`
 			Code  int    `json:"code"`
 			Hint  string `json:"hint,omitempty"`
