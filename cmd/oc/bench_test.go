@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -72,48 +69,6 @@ func BenchmarkBashCall(b *testing.B) {
 	b.ReportMetric(throughOC/calls/float64(b.N), "ms/call")
 	b.ReportMetric(bare/calls/float64(b.N), "ms/bare")
 	b.ReportMetric(throughOC/bare, "times-bare")
-}
-
-// BenchmarkLongTurn compares turns of 10,000 and 100,000 text steps, each committed and printed.
-func BenchmarkLongTurn(b *testing.B) {
-	d := benchDesk(b, puppetConfig)
-	var short, long time.Duration
-	var peak float64
-	for b.Loop() {
-		took, _ := d.longTurn(10_000)
-		short += took
-		took, megabytes := d.longTurn(100_000)
-		long, peak = long+took, max(peak, megabytes)
-	}
-	b.ReportMetric(short.Seconds()/float64(b.N), "s/10k")
-	b.ReportMetric(long.Seconds()/float64(b.N), "s/100k")
-	b.ReportMetric(long.Seconds()/short.Seconds(), "times-10k")
-	b.ReportMetric(peak, "peak-MB")
-}
-
-// longTurn returns the turn's own duration, and oc's peak memory once it is over.
-func (d *desk) longTurn(steps int) (took time.Duration, megabytes float64) {
-	cmd := d.command("dev", "--json")
-	stdin, _ := cmd.StdinPipe()
-	stdout, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		d.Fatal(err)
-	}
-	defer func() {
-		stdin.Close()
-		_ = cmd.Wait()
-	}()
-	fmt.Fprintln(stdin, "texts", steps)
-	lines := bufio.NewScanner(stdout)
-	for lines.Scan() && !strings.Contains(lines.Text(), contract.EventTurnCompleted) {
-		steps--
-	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-	if err != nil || steps > 0 {
-		d.Fatalf("%d steps are missing: %v", steps, err)
-	}
-	kilobytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	return time.Duration(lastTurn(parseEvents(d, append(lines.Bytes(), '\n'))).DurationMS * float64(time.Millisecond)), kilobytes / 1024
 }
 
 // BenchmarkValidate times the whole of `validate --strict` on a new project, once its setup has run.

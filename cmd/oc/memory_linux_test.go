@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -16,13 +17,24 @@ import (
 	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
-// A quick run has one SDK, and neither --live nor validate. The text has escapes, characters of each length, and the live key.
-func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
-	t.Parallel()
-	program := filepath.Join(t.TempDir(), "testbrain")
+const claudeText = `"kind":"assistant","msg":{"message":{"content":[{"type":"text","text":%s}]}}`
+
+func buildTestBrain(t testing.TB) (program string) {
+	program = filepath.Join(t.TempDir(), "testbrain")
 	if err := testbrain.Build(t.Context(), program); err != nil {
 		t.Fatal(err)
 	}
+	return program
+}
+
+func testBrainConfig(program, sdk, rest string) string {
+	return fmt.Sprintf("name: bulk\nversion: 0.1.0\ncontract_version: '1'\nsdk: %s\ncommand: [%q]\n%s\n", sdk, program, rest)
+}
+
+// A quick run has one SDK, and neither --live nor validate. The text has escapes, characters of each length, and the live key.
+func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
+	t.Parallel()
+	program := buildTestBrain(t)
 	const lineBytes = 16 << 20
 	unit := `a \"b\"\n\u00e9 \ud83d\ude00 日本語 ` + strings.Repeat("word ", 40) + dummyKey
 	quoted := `"` + strings.Repeat(unit, lineBytes/len(unit)) + `"`
@@ -31,7 +43,7 @@ func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
 		t.Fatal(err)
 	}
 	for sdk, step := range map[string]string{
-		"claude": `"kind":"assistant","msg":{"message":{"content":[{"type":"text","text":%s}]}}`,
+		"claude": claudeText,
 		"codex":  `"kind":"item.completed","msg":{"item":{"type":"agent_message","text":%s}}`,
 		"pi":     `"kind":"message_end","msg":{"message":{"role":"assistant","content":[{"type":"text","text":%s}]}}`,
 	} {
@@ -39,20 +51,19 @@ func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
 			continue
 		}
 		t.Run(sdk, func(t *testing.T) {
-			d := newDesk(t, fmt.Sprintf("name: long\nversion: 0.1.0\ncontract_version: '1'\nsdk: %s\ncommand: [%q]\n"+
-				"agent: {model: anthropic/claude}\nenv: {STEPS: steps, QUIRKS: no-model}\n", sdk, program))
+			d := newDesk(t, testBrainConfig(program, sdk, "agent: {model: anthropic/claude}\nenv: {STEPS: steps, QUIRKS: no-model}"))
 			d.env = append(d.env, "ANTHROPIC_API_KEY="+dummyKey)
 			dev := []string{"dev", "--sandbox", "host", "-m", "go"}
 			d.save("steps", "")
-			idle, _ := d.peak(dev...)
+			idle := d.peak(0, io.Discard, dev...)
 			step := fmt.Sprintf(step, quoted)
 			d.save("steps", `{"seq":-2,`+step+"}\n"+`{"seq":-1,`+step+"}\n")
 			within := func(args ...string) []byte {
-				peak, stdout := d.peak(args...)
-				if peak-idle > 4*lineBytes && !raceDetector() {
+				var stdout bytes.Buffer
+				if peak := d.peak(0, &stdout, args...); peak-idle > 4*lineBytes && !raceDetector() {
 					t.Errorf("%v takes %d MB more than an empty turn", args, (peak-idle)>>20)
 				}
-				return stdout
+				return stdout.Bytes()
 			}
 
 			if got := agentTexts(parseEvents(t, within(append(dev, "--json")...))); !slices.Equal(got, []string{text, text}) {
@@ -74,12 +85,12 @@ func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
 	}
 }
 
-// peak runs a command that must succeed, and returns the most memory that it was seen to
+// peak runs a command that must exit with a code, and returns the most memory that it was seen to
 // have. The figure from wait would start at that of this process, which forked it.
-func (d *desk) peak(args ...string) (peak int, stdout []byte) {
-	var out, stderr bytes.Buffer
+func (d *desk) peak(code int, stdout io.Writer, args ...string) (peak int) {
+	var stderr bytes.Buffer
 	cmd := d.command(args...)
-	cmd.Stdout, cmd.Stderr = &out, &stderr
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	if err := cmd.Start(); err != nil {
 		d.Fatal(err)
 	}
@@ -88,10 +99,10 @@ func (d *desk) peak(args ...string) (peak int, stdout []byte) {
 	for poll := time.Tick(2 * time.Millisecond); ; {
 		select {
 		case err := <-ended:
-			if err != nil {
-				d.Fatalf("%v: %v\n%s", args, err, &stderr)
+			if cmd.ProcessState.ExitCode() != code {
+				d.Fatalf("%v: %v, want exit %d\n%s", args, err, code, &stderr)
 			}
-			return peak, out.Bytes()
+			return peak
 		case <-poll:
 			peak = max(peak, peakKilobytes(cmd.Process.Pid)<<10)
 		}
