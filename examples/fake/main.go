@@ -77,9 +77,10 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) {
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	lines, seq := json.NewEncoder(w), 0
+	// A failed write means an aborted request, which the context reports.
 	emit := func(event object) {
-		_ = lines.Encode(object{"seq": seq, "kind": event["type"], "msg": event}) // a failed write means an aborted request,
-		_ = http.NewResponseController(w).Flush()                                 // which the context reports
+		_ = lines.Encode(object{"seq": seq, "kind": event["type"], "msg": event})
+		_ = http.NewResponseController(w).Flush()
 		seq++
 	}
 	reason, err := runTurn(r.Context(), s.model, request, emit)
@@ -88,7 +89,7 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) {
 		log.Printf("%s: %v", request.TurnID, err)
 		done["reason"], done["error"] = "error", object{"type": "turn_failed", "message": err.Error()}
 	}
-	_ = lines.Encode(done) // nobody is left to tell
+	_ = lines.Encode(done)
 }
 
 func refuse(w http.ResponseWriter, status int, kind, message string) {
@@ -98,5 +99,5 @@ func refuse(w http.ResponseWriter, status int, kind, message string) {
 func reply(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // nobody is left to tell
+	_ = json.NewEncoder(w).Encode(body)
 }
