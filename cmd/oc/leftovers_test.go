@@ -92,3 +92,26 @@ func TestValidateRemovesWhatAKilledOneLeft(t *testing.T) {
 	}
 	alive.kill()
 }
+
+// A power cut can take SQLite's write-ahead log, which may hold every event of a session.
+func TestASessionWhoseEventsAreAllLostKeepsItsFiles(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	oc := d.start("dev", "--json", "-m", "bash echo precious > notes; seq 1000", "-m", "wait")
+	oc.await(`"type":"turn.completed"`)
+	oc.kill()
+	sessions, _ := filepath.Glob(filepath.Join(d.ocHome(), "sessions/*"))
+	if err := os.Truncate(filepath.Join(sessions[0], "events.db-wal"), 0); err != nil {
+		t.Fatal(err)
+	}
+
+	d.events("dev", "-m", "text other")
+	resumed := d.start("dev", "--session", filepath.Base(sessions[0]), "-m", "text astray")
+	resumed.wantExit(1)
+	resumed.await("has lost its turns")
+	for _, pattern := range []string{"workspace/notes", "outputs/*"} {
+		if found, _ := filepath.Glob(filepath.Join(sessions[0], pattern)); len(found) != 1 {
+			t.Errorf("%s is gone", pattern)
+		}
+	}
+}

@@ -96,3 +96,18 @@ func TestPrompt(t *testing.T) {
 	again.enter("/quit")
 	again.wantExit(0)
 }
+
+func TestPromptKeepsASessionThatOnlyHadAShell(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	oc := d.startOnTerminal("dev")
+	oc.enter("/shell")
+	oc.await("a shell in hands")
+	oc.press("echo $((6*7)) > answer; exit\r")
+	oc.enter("/quit")
+	oc.await("to continue")
+	oc.wantExit(0)
+	if got := agentTexts(d.events("dev", "--session", "last", "-m", `call read {"path":"answer"}`)); !strings.HasPrefix(got[0], "got 42") {
+		t.Errorf("the agent read %q", got)
+	}
+}

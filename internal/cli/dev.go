@@ -101,6 +101,9 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 	if turns == nil {
 		return t.converse(ctx)
 	}
+	for _, message := range options.messages {
+		t.warnIfNotText("-m", 1, message)
+	}
 	for _, turn := range turns {
 		if err := t.runUnattended(turn); err != nil {
 			return err

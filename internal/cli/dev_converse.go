@@ -17,11 +17,14 @@ import (
 const maxMessageBytes = 16 << 20
 
 // converse takes messages and slash commands from stdin until that ends.
-func (t *devTerminal) converse(ctx context.Context) error {
+func (t *devTerminal) converse(ctx context.Context) (err error) {
 	t.observer.Flush()
 	read := t.lineReader(ctx)
 	if t.prompting {
 		read = t.promptReader()
+		defer func() { err = errors.Join(err, t.prompt.Release()) }()
+		// A second signal ends oc without coming back here.
+		defer context.AfterFunc(ctx, func() { _ = t.prompt.Release() })() // oc is on its way out
 	}
 	for {
 		message, err := read(ctx)
@@ -34,7 +37,7 @@ func (t *devTerminal) converse(ctx context.Context) error {
 			return err
 		}
 	}
-	if t.turns > 0 && t.prompting {
+	if (t.turns > 0 || t.shelled) && t.prompting {
 		t.ui.Progressf("to continue: oc runtime dev --session %s", t.driver.SessionID())
 	}
 	return t.verdict()
@@ -52,10 +55,10 @@ func (t *devTerminal) promptReader() messageReader {
 	for _, command := range t.slashCommands() {
 		names = append(names, command.name)
 	}
-	prompt := t.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(t.options.Home, "history")), t.driver.Mask}, names)
+	t.prompt = t.ui.NewPrompt(redactedHistory{ui.LoadHistory(filepath.Join(t.options.Home, "history")), t.driver.Mask}, names)
 	return func(ctx context.Context) (string, error) {
 		t.ui.Eprintln("")
-		return prompt.Read(ctx)
+		return t.prompt.Read(ctx)
 	}
 }
 
@@ -78,12 +81,16 @@ func (t *devTerminal) lineReader(ctx context.Context) messageReader {
 		case err != nil:
 			return "", err
 		}
-		// One stray byte in a piped log is no reason to end the session.
-		if err := textfile.Check("stdin", lines.Number, line); err != nil {
-			t.observer.Flush()
-			t.ui.Warnf("%v, so the brain gets U+FFFD in its place; convert the input to UTF-8", err)
-		}
+		t.warnIfNotText("stdin", lines.Number, line)
 		return line, ctx.Err()
+	}
+}
+
+// warnIfNotText only warns, since one stray byte in a piped log is no reason to end the session.
+func (t *devTerminal) warnIfNotText(source string, line int, message string) {
+	if err := textfile.Check(source, line, message); err != nil {
+		t.observer.Flush()
+		t.ui.Warnf("%v, so the brain gets U+FFFD in its place; convert the input to UTF-8", err)
 	}
 }
 

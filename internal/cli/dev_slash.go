@@ -105,6 +105,10 @@ func (t *devTerminal) openShell(int) error {
 	if !ok || !t.prompting {
 		return problem.New(problem.Local, "/shell needs a terminal").Hint("send the command as !COMMAND instead")
 	}
+	if err := t.prompt.Release(); err != nil {
+		return err
+	}
+	t.shelled = true
 	t.ui.Progressf("a shell in hands; exit returns to the prompt")
 	return t.driver.Shell(terminal)
 }

@@ -21,8 +21,10 @@ type devTerminal struct {
 	observer *feed.Observer
 	// prompting means that a person types the messages.
 	prompting bool
+	prompt    *ui.Prompt
 
 	turns    int
+	shelled  bool
 	failures []error
 }
 

@@ -137,7 +137,7 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 		failure := problem.New(problem.Runtime, "%w, so nothing was published", err)
 		if report.Subject == validate.SubjectImage {
 			failure = failure.Hint("if `oc runtime validate` passes on the source, the image lacks something or cannot write where the source can; "+
-				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`", p.Version)
+				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`. After a power cut, try `oc runtime cache prune` first", p.Version)
 		}
 		return nil, failure
 	}

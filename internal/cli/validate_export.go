@@ -14,6 +14,9 @@ import (
 func (a *app) exportReport(report *validate.Report, junit string) error {
 	if junit != "" {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(junit), 0o755), os.WriteFile(junit, report.JUnit(), 0o644)); err != nil {
+			if info, statErr := os.Lstat(junit); statErr == nil && info.Mode().IsRegular() && problem.DiskFull(err) {
+				err = errors.Join(err, os.Remove(junit)) // it is cut short
+			}
 			return problem.New(problem.Local, "cannot write the JUnit report: %w", err).Hint("give --junit a file that you can write")
 		}
 	}

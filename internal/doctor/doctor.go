@@ -5,11 +5,9 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -107,10 +105,6 @@ func checkWritable(dir string) error {
 	if err == nil {
 		return nil
 	}
-	fix := "make yourself the owner of"
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		fix = "free some space on the disk of"
-	}
 	return problem.New(problem.Local, "cannot write to oc's data folder: %w", err).
-		Hint("%s %s, or set OC_HOME to a folder that you can write", fix, dir)
+		Hint("make yourself the owner of %s, or set OC_HOME to a folder that you can write", dir)
 }

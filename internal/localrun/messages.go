@@ -3,6 +3,7 @@ package localrun
 import (
 	"iter"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,7 +28,11 @@ func (s *Session) messageBody(text iter.Seq[string], size int, awaitingInput boo
 
 // addText commits the assistant's text from a step.
 func (a *attempt) addText(text contract.Text) {
-	body := a.session.messageBody(text.Pieces(), len(text), false)
+	size := len(text)
+	if !utf8.Valid(text) {
+		size *= len("\uFFFD") // which each byte may become
+	}
+	body := a.session.messageBody(text.Pieces(), size, false)
 	a.lastTextSeq = a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelProgress, body), body)
 }
 

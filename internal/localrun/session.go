@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -140,6 +141,14 @@ func (s *Session) LoseBox() error {
 	s.Crash()
 	s.totals = s.log.LastCheckpoint().Totals()
 	return s.log.Restore(s.Rig().Home)
+}
+
+// Shell runs a shell in hands. What is made there keeps the session, though it is no event.
+func (s *Session) Shell(ctx context.Context, terminal *os.File) error {
+	if err := s.log.Keep(); err != nil {
+		return err
+	}
+	return s.Rig().Hands.Shell(ctx, terminal)
 }
 
 // Status says what the turn in flight is waiting on. Any goroutine may call it.

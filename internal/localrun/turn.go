@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -172,6 +173,9 @@ func (t *turn) finish(last *attempt) Outcome {
 		notice := events.draft(contract.EventAgentMessage, contract.LevelUser, contract.Message{Text: "The model provider reports that the account is out of credits."})
 		notice.Actor = events.runtimeError(*last.failure).Actor
 		last.resultSeq = events.add(notice)
+	}
+	if last.failure != nil && fsutil.Room(s.log.Dir) == 0 {
+		outcome.Hint = "the disk is all but full, which may be the cause: free some space"
 	}
 	outcome.said, outcome.LastSaid, outcome.ToolsFinished = last.said, last.lastSaid, last.toolsFinished
 

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,12 +52,20 @@ func readIgnoreFile(path string) ([]string, error) {
 	lines := strings.Split(strings.ReplaceAll(text, "[\n]", "[\r]"), "\n")
 	for i, line := range lines {
 		// Joining files and pasting leave these, and a pattern with one would match nothing.
-		if lines[i] = strings.Trim(line, "\uFEFF\u200B"); strings.HasPrefix(strings.TrimSpace(lines[i]), "#") && !utf8.ValidString(line) {
-			lines[i] = "" // a comment may be in any encoding
+		if lines[i] = strings.Trim(line, "\uFEFF\u200B\x1a"); isComment(lines[i]) {
+			lines[i] = ""
+		}
+		if len(lines[i]) >= bufio.MaxScanTokenSize {
+			return nil, fmt.Errorf("line %d is too long for a pattern", i+1)
 		}
 		if err := textfile.Check(path, i+1, lines[i]); err != nil {
 			return nil, err
 		}
 	}
 	return ignorefile.ReadAll(strings.NewReader(strings.Join(lines, "\n")))
+}
+
+// isComment lets one be of any length and encoding. An indented "#" starts a pattern, as for Docker, unless it is not text.
+func isComment(line string) bool {
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(strings.TrimSpace(line), "#") && !utf8.ValidString(line)
 }

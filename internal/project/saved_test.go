@@ -65,6 +65,8 @@ func TestIgnoreFileAsPeopleSaveIt(t *testing.T) {
 	files := testkit.AsSaved("# notes\nprivé\n*.log\n")
 	files["a comment in Latin-1"] = "# caf\xe9\n # th\xe9\nprivé\n*.log"
 	files["two files joined"] = "\uFEFF*.log\r\n\uFEFFprivé\r\n"
+	files["joined by DOS's copy"] = "*.log\r\nprivé\x1a"
+	files["a long comment"] = "#" + strings.Repeat("x", 70_000) + "\nprivé\n*.log"
 	files["the rules for macOS"] = "Icon[\r]\nIcon\r\r\nprivé\n*.log"
 	for how, content := range files {
 		testkit.WriteFiles(t, p.Dir, map[string]string{IgnoreName: content})
@@ -74,6 +76,7 @@ func TestIgnoreFileAsPeopleSaveIt(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"a\npriv\xe9\n":                         ":2: the byte 0xE9 is not UTF-8",
+		"a\n" + strings.Repeat("b", 70_000):     "line 2 is too long",
 		"a\x00\n\x00":                           ":1: a NUL byte",
 		strings.Repeat("a\n", maxPatterns+1):    "more than 10000 patterns",
 		strings.Repeat("**/*.extension\n", 5e3): "or 64 KB of",

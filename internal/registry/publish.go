@@ -65,8 +65,8 @@ func (r *Repository) CheckFree(ctx context.Context, version string, digest v1.Ha
 
 // Publish stores a release. The version's tag is written last, so it never
 // stands on less than the whole release, and an interrupted call can be made
-// again. If the version already holds this content, only kinds of attachment
-// that it lacks are added.
+// again. If the version already holds this content, only the blobs that it has
+// lost and the kinds of attachment that it lacks are added.
 func (r *Repository) Publish(ctx context.Context, release Release) (Published, error) {
 	var content uploadSet
 	top, err := content.add(release.Artifact)
@@ -79,6 +79,9 @@ func (r *Repository) Publish(ctx context.Context, release Release) (Published, e
 	}
 	attachments := release.Attachments
 	if unchanged {
+		if err := r.upload(ctx, content.blobs, release.Progress); err != nil {
+			return Published{}, err
+		}
 		content = uploadSet{}
 		if attachments, err = r.lacking(ctx, top.digest, attachments); err != nil {
 			return Published{}, err

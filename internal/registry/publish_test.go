@@ -46,6 +46,19 @@ func TestAVersionNeverChanges(t *testing.T) {
 	})
 }
 
+func TestPublishingAgainRestoresALostLayer(t *testing.T) {
+	l, image := sharedLayout(t.TempDir()), testImage(1, "amd64")
+	path := l.blobPath(must(image.Manifest()).Layers[0].Digest)
+	for _, damage := range []func() error{func() error { return nil }, func() error { return os.Truncate(path, 10) }, func() error { return os.Remove(path) }} {
+		must(0, damage())
+		published := must(openFresh(t, "oci:"+l.dir).Publish(t.Context(), testRelease("1.0.0", image)))
+		fetched := must(newTestClient(t).Fetch(t.Context(), published.Reference, v1.Platform{OS: "linux", Architecture: "amd64"}))
+		if err := validate.Image(fetched.Image); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestOnlyMissingAttachmentsAreAdded(t *testing.T) {
 	onEachStore(t, func(t *testing.T, repository string) {
 		ctx, release := t.Context(), testRelease("1.0.0", testImage(1, "amd64"))

@@ -70,6 +70,7 @@ func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *
 			return err
 		}
 		defer func() { err = errors.Join(err, session.Close()) }()
+		defer c.noteRoom()
 		defer context.AfterFunc(c.ctx, session.Crash)()
 		for i, turn := range script.Turns {
 			difference, err := c.playTurn(session, turn)

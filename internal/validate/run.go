@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -52,6 +56,8 @@ type suite struct {
 	slots    *semaphore.Weighted
 	// shared is the one harness of a brain at a URL, which may cache the endpoint that it is given.
 	shared *harness
+	// cramped is whether a brain has run with the disk all but full.
+	cramped atomic.Bool
 }
 
 type verdict struct {
@@ -96,7 +102,9 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	if s.ctx.Err() != nil {
 		return nil, context.Cause(s.ctx)
 	}
-	report = p.report(s)
+	if report = p.report(s); !report.OK && s.cramped.Load() {
+		return nil, fmt.Errorf("the brain cannot be judged, since its writes in %s may have met %w", filepath.Dir(s.Dir), syscall.ENOSPC)
+	}
 	report.DurationMS = contract.Milliseconds(time.Since(began))
 	return report, nil
 }

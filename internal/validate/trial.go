@@ -135,5 +135,13 @@ func (s *suite) onHarness(defaultPort bool, use func(*harness)) error {
 		return err
 	}
 	use(h)
+	s.noteRoom()
 	return errors.Join(h.rig.Close(), fsutil.RemoveAll(h.dir))
+}
+
+// noteRoom comes before a brain's files are removed.
+func (s *suite) noteRoom() {
+	if fsutil.Room(s.Dir) == 0 {
+		s.cramped.Store(true)
+	}
 }

@@ -20,6 +20,7 @@ type Prompt struct {
 	history term.History
 	words   []string
 	input   *patientReader
+	mode    *keyboard
 	// keys keeps what was typed ahead for the next Read.
 	keys    *bufio.Reader
 	lastKey string
@@ -40,32 +41,31 @@ type Prompt struct {
 func (u *UI) NewPrompt(history term.History, words []string) *Prompt {
 	p := &Prompt{ui: u, history: history, words: words, view: lineView{dumb: u.dumb}}
 	p.input = &patientReader{file: u.In.(*os.File), onTick: p.refresh}
-	p.keys = bufio.NewReader(p.input)
+	p.keys, p.mode = bufio.NewReader(p.input), &keyboard{ui: u, fd: int(p.input.file.Fd())}
 	return p
 }
 
 // Read returns the next message. Pasted lines, and lines that end in a
 // backslash, are part of one message. Ctrl-C and Ctrl-D give io.EOF.
 func (p *Prompt) Read(ctx context.Context) (string, error) {
-	fd := int(p.input.file.Fd())
-	cooked, err := term.MakeRaw(fd)
-	if err != nil {
+	if err := p.mode.makeRaw(); err != nil {
 		return "", err
 	}
 	p.input.ctx = ctx
-	p.attach(writerFunc(p.printAbove), ansi.SetBracketedPasteMode)
+	p.attach(writerFunc(p.printAbove))
 	message, err := p.readLines()
-	p.attach(nil, ansi.ResetBracketedPasteMode)
-	return message, errors.Join(err, term.Restore(fd, cooked))
+	p.attach(nil)
+	return message, errors.Join(err, p.mode.queue())
 }
 
-func (p *Prompt) attach(output io.Writer, pasteMode string) {
+// Release gives the terminal back as it was found. Until then, what is typed
+// between two calls of Read waits for the second. Any goroutine may call it.
+func (p *Prompt) Release() error { return p.mode.release() }
+
+func (p *Prompt) attach(output io.Writer) {
 	p.ui.mu.Lock()
 	defer p.ui.mu.Unlock()
 	p.ui.prompt = output
-	if !p.ui.dumb {
-		paint(p.ui.Err, pasteMode)
-	}
 }
 
 func (p *Prompt) readLines() (string, error) {

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"golang.org/x/term"
+
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 const (
@@ -149,6 +152,9 @@ func TestCancelledPromptLeavesTheTerminalAsItWas(t *testing.T) {
 	w.shows("2,0", "›")
 	cancel()
 	_, err := result()
+	if err := w.prompt.Release(); err != nil {
+		t.Fatal(err)
+	}
 	if after, _ := term.GetState(int(w.tty.Fd())); !errors.Is(err, context.Canceled) || !reflect.DeepEqual(before, after) {
 		t.Errorf("got %v, and the modes %v, want %v", err, after, before)
 	}
@@ -195,4 +201,18 @@ func TestLiveLinesAndTablesCountColumns(t *testing.T) {
 	}
 	w.setLive(nil)
 	w.shows("0,3", table...)
+}
+
+func TestAPasteBetweenPromptsArrivesWhole(t *testing.T) {
+	t.Parallel()
+	w := newWindow(t, Options{})
+	first := w.open()
+	w.press("go\r")
+	w.wantMessage(first, "go")
+
+	// tmux marks a paste only if it has been asked to.
+	text := strings.Repeat("y", 6000) + "\nend"
+	testkit.WriteFiles(t, w.dir, map[string]string{"paste": text})
+	w.tmux("load-buffer", filepath.Join(w.dir, "paste"), ";", "paste-buffer", "-p", ";", "send-keys", "Enter")
+	w.wantMessage(w.read(t.Context()), text)
 }

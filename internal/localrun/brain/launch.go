@@ -111,6 +111,9 @@ func commandError(program string, err error) error {
 			Hint("install it, or correct `command:` in %s; a file of the project needs a slash, as in ./%s", project.ConfigName, program)
 	case errors.Is(err, fs.ErrPermission):
 		return problem.New(problem.Local, "the brain's command %q is not executable", program).Hint("run chmod +x on it")
+	case errors.Is(err, syscall.E2BIG):
+		return problem.New(problem.Local, "the brain's `env` or `command` is more than the system lets a program start with").
+			Hint("move a long value from %s to a file; Linux takes 128 KB in each", project.ConfigName)
 	case errors.Is(err, syscall.ENOEXEC):
 		return problem.New(problem.Local, "the brain's command %q is not a program for this machine", program).
 			Hint("give a script a #! line; build a binary for $OC_TARGET_OS and $OC_TARGET_ARCH")

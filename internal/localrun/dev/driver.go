@@ -123,7 +123,7 @@ func (d *Driver) Restart() error { return d.queue.do(d.reload) }
 
 // Shell runs a shell in hands. Turns and reloads wait until it ends.
 func (d *Driver) Shell(terminal *os.File) error {
-	return d.queue.do(func(ctx context.Context) error { return d.session.Rig().Hands.Shell(ctx, terminal) })
+	return d.queue.do(func(ctx context.Context) error { return d.session.Shell(ctx, terminal) })
 }
 
 // Usage is the total of the session's turns, those in the queue included.

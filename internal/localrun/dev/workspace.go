@@ -39,7 +39,7 @@ func (d *Driver) checkWorkspace(log *store.Writer) error {
 		return err
 	}
 	failure := problem.New(problem.Local, "session %s has only a part of %s, since the copy did not finish", log.ID, source)
-	if log.LastSeq() == 0 {
+	if log.Unused() {
 		return failure.Hint("it had no turn, so it is now removed; start a new one with --workspace")
 	}
 	return failure.Hint("give --workspace again to finish the copy, or give it an empty folder to go on with what is there")

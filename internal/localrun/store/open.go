@@ -76,7 +76,7 @@ func (s Store) create(ctx context.Context, id string, origin Origin) (lock *floc
 	if err := createDatabase(ctx, temp.Dir, origin); err != nil {
 		return nil, diagnose(temp.Dir, err)
 	}
-	if err := os.Mkdir(filepath.Join(temp.Dir, ScratchName), 0o700); err != nil {
+	if err := errors.Join(os.Mkdir(filepath.Join(temp.Dir, ScratchName), 0o700), os.WriteFile(filepath.Join(temp.Dir, unusedName), nil, 0o600)); err != nil {
 		return nil, err
 	}
 	if lock, err = s.lock(ctx, filepath.Base(temp.Dir)); err != nil {
@@ -103,6 +103,9 @@ func (s Store) write(ctx context.Context, id string, lock *flock.Flock) (w *Writ
 		return nil, errors.Join(err, lock.Close())
 	}
 	if err = w.load(ctx); err == nil {
+		err = w.checkSound(ctx)
+	}
+	if err == nil {
 		err = errors.Join(w.tidy(), os.MkdirAll(filepath.Join(w.Dir, ScratchName), 0o700))
 	}
 	if err != nil {
@@ -114,7 +117,7 @@ func (s Store) write(ctx context.Context, id string, lock *flock.Flock) (w *Writ
 // Close releases the session. One in which nothing happened is removed.
 func (w *Writer) Close() error {
 	defer w.lock.Close()
-	if w.lastSeq == 0 {
+	if w.Unused() {
 		return errors.Join(w.Reader.Close(), w.store.remove(w.ID))
 	}
 	if err := errors.Join(w.tidy(), w.Reader.Close()); err != nil {

@@ -29,6 +29,33 @@ func (s Store) Tidy(ctx context.Context) error {
 	return err
 }
 
+// unusedName marks a session until something happens in it. An empty log does
+// not prove that nothing did, since damage can empty one.
+const unusedName = "unused"
+
+// Unused reports whether Close would remove the session.
+func (w *Writer) Unused() bool { return w.lastSeq == 0 && exists(filepath.Join(w.Dir, unusedName)) }
+
+// Keep makes the session last, even with no event.
+func (w *Writer) Keep() error { return os.RemoveAll(filepath.Join(w.Dir, unusedName)) }
+
+// checkSound comes before tidy, which takes the log's word for what is needed.
+func (w *Writer) checkSound(ctx context.Context) error {
+	var finding string
+	if err := w.db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&finding); err != nil {
+		return err
+	}
+	switch {
+	case finding != "ok":
+		return errors.New("its event log is malformed")
+	case w.lastSeq > 0:
+		return w.Keep() // a kill may have come straight after the first event
+	case exists(string(w.objects())) || exists(filepath.Join(w.Dir, OutputsName)):
+		return errors.New("its event log has lost its turns")
+	}
+	return nil
+}
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)

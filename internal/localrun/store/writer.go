@@ -100,6 +100,9 @@ func (w *Writer) commit(drafts []Draft, alongside func(*sql.Tx) error) ([]contra
 	if err != nil {
 		return nil, w.explain("writing", err)
 	}
+	if w.lastSeq == 0 {
+		_ = w.Keep() // the events keep it too, and the next writer tries again
+	}
 	w.lastSeq += int64(len(events))
 	return events, nil
 }

@@ -8,17 +8,13 @@ import (
 	"math"
 	"os"
 	"strings"
-	"syscall"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
-const (
-	// maxKeptBytes stops a runaway command from filling the disk.
-	maxKeptBytes = 1 << 30
-	// reservedBytes are left free, so that the turn can still be logged and checkpointed.
-	reservedBytes = 8 << 20
-)
+// maxKeptBytes stops a runaway command from filling the disk.
+const maxKeptBytes = 1 << 30
 
 var (
 	errTooLong = fmt.Errorf("the limit is %d GB for each stream", maxKeptBytes>>30)
@@ -52,26 +48,18 @@ func (k *keptFile) add(data []byte) {
 }
 
 func (k *keptFile) write(data []byte) error {
-	room := k.room()
+	room := fsutil.Room(k.dir)
 	written, err := k.file.Write(data[:min(int64(len(data)), room, k.limit-k.size)])
 	k.size += int64(written)
 	switch {
 	case problem.DiskFull(err): // a quota, or another writer came first
-		return errors.Join(errNoRoom, k.shrink(max(0, k.size-reservedBytes)))
+		return errors.Join(errNoRoom, k.shrink(max(0, k.size-fsutil.ReservedBytes)))
 	case err != nil || written == len(data):
 		return err
 	case k.size == k.limit:
 		return errTooLong
 	}
 	return errNoRoom
-}
-
-func (k *keptFile) room() int64 {
-	var disk syscall.Statfs_t
-	if syscall.Statfs(k.dir, &disk) != nil || disk.Blocks == 0 {
-		return math.MaxInt32 // a write will tell
-	}
-	return max(0, int64(disk.Bavail*uint64(disk.Bsize))-reservedBytes)
 }
 
 func (k *keptFile) shrink(size int64) error {
@@ -90,7 +78,7 @@ func (k *keptFile) discard() {
 // they do not fit, it keeps their start, and cut says why.
 func keepWhole(stdout, stderr *capture) (path string, size int64, cut error) {
 	// For a moment, stderr is on the disk twice.
-	if other, room := &stderr.kept, stderr.kept.room(); other.size > room {
+	if other, room := &stderr.kept, fsutil.Room(stderr.kept.dir); other.size > room {
 		other.cut = errors.Join(errNoRoom, other.shrink((other.size+room)/2))
 	}
 	kept := stdout.spill()
