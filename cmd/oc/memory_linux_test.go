@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,18 +13,9 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/testkit"
-	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
 
 const claudeText = `"kind":"assistant","msg":{"message":{"content":[{"type":"text","text":%s}]}}`
-
-func buildTestBrain(t testing.TB) (program string) {
-	program = filepath.Join(t.TempDir(), "testbrain")
-	if err := testbrain.Build(t.Context(), program); err != nil {
-		t.Fatal(err)
-	}
-	return program
-}
 
 func testBrainConfig(program, sdk, rest string) string {
 	return fmt.Sprintf("name: bulk\nversion: 0.1.0\ncontract_version: '1'\nsdk: %s\ncommand: [%q]\n%s\n", sdk, program, rest)

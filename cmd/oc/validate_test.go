@@ -20,10 +20,7 @@ import (
 //	serve QUIRKS           start the test brain, and set $URL
 //	well-formed FILE       require that a file is XML
 func TestValidate(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "testbrain")
-	if err := testbrain.Build(t.Context(), program); err != nil {
-		t.Fatal(err)
-	}
+	program := buildTestBrain(t)
 	runStories(t, "validate", commands{
 		"brain": func(ts *testscript.TestScript, _ bool, args []string) {
 			config := strings.Replace(puppetConfig, "[puppet]", "['"+program+"']", 1) + "env: {QUIRKS: '" + args[0] + "'}\n"
@@ -52,4 +49,12 @@ func serveTestBrain(ts *testscript.TestScript, program, quirks string) {
 
 func wellFormed(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(xml.Unmarshal([]byte(ts.ReadFile(args[0])), new(struct{})))
+}
+
+func buildTestBrain(t testing.TB) (program string) {
+	program = filepath.Join(t.TempDir(), "testbrain")
+	if err := testbrain.Build(t.Context(), program); err != nil {
+		t.Fatal(err)
+	}
+	return program
 }

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"time"
 
@@ -50,8 +49,6 @@ const lockPoll = 20 * time.Millisecond
 // scratchPrefix starts the name of the folder in which one process makes its items.
 const scratchPrefix = "run-"
 
-var scratchPattern = regexp.MustCompile(`^` + scratchPrefix + `\d+$`)
-
 // Cache is safe for concurrent use, by goroutines and by processes.
 type Cache struct {
 	// top holds a folder for each format, of which dir is this one's.
@@ -82,7 +79,7 @@ func Open(ctx context.Context, home string, environ []string) (_ *Cache, err err
 	if _, err := c.lock.TryRLockContext(ctx, lockPoll); err != nil {
 		return nil, fmt.Errorf("locking the build cache: %w", err)
 	}
-	fsutil.Sweep(c.path(unfinished, ""), scratchPattern)
+	fsutil.SweepTemps(c.path(unfinished, ""), scratchPrefix)
 	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Installs, Unpacked, Roots} {
 		if err := os.MkdirAll(c.path(kind, ""), 0o700); err != nil {
 			return nil, errors.Join(fmt.Errorf("creating the build cache: %w", err), c.lock.Close())

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -67,14 +66,7 @@ func (c *Cache) remove(item item) error {
 
 // sweep removes what is unfinished. The caller has the cache to itself.
 func (c *Cache) sweep() error {
-	leftovers, err := os.ReadDir(c.path(unfinished, ""))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, leftover := range leftovers {
-		err = errors.Join(err, fsutil.RemoveAll(c.path(unfinished, leftover.Name())))
-	}
-	if err != nil {
+	if err := fsutil.KeepOnly(c.path(unfinished, ""), nil); err != nil {
 		return fmt.Errorf("cleaning the build cache: %w", err)
 	}
 	return nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -115,7 +114,7 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 
 // validateBuild proves a build and returns its report, or fails. image is the
 // build for this machine's architecture, or nil if there is none.
-func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Image) (_ []byte, err error) {
+func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Image) ([]byte, error) {
 	loader, err := a.loader()
 	if err != nil {
 		return nil, err
@@ -124,7 +123,7 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, t.Close()) }()
+	defer t.Close()
 	report, err := a.validateTarget(ctx, loader, t, validateOptions{projectDir: p.Dir})
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func (o validateOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (a *app) validate(ctx context.Context, args []string, options validateOptions, junit string) (err error) {
+func (a *app) validate(ctx context.Context, args []string, options validateOptions, junit string) error {
 	loader, err := a.loader()
 	if err != nil {
 		return err
@@ -105,7 +104,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.Close()) }()
+	defer t.Close()
 	report, err := a.validateTarget(ctx, loader, t, options)
 	if err != nil {
 		return err

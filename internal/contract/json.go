@@ -84,10 +84,15 @@ type Text Raw
 
 // UnmarshalJSON leaves the text empty for a value that is not a string.
 func (t *Text) UnmarshalJSON(data []byte) error {
-	if *t = nil; data[0] == '"' {
-		*t = data[1 : len(data)-1]
-	}
+	*t = textOf(data)
 	return nil
+}
+
+func textOf(value []byte) Text {
+	if len(value) == 0 || value[0] != '"' {
+		return nil
+	}
+	return value[1 : len(value)-1]
 }
 
 // Pieces yields the text in order. What is not valid Unicode becomes U+FFFD.
@@ -116,13 +121,16 @@ func (t Text) Start() string {
 // of a string, so a field that must be whole is a Text. It fails only if data is
 // not JSON; a field of the wrong type is left empty, and does not hide the rest.
 func Decode(data []byte, into any) error {
-	return unmarshal(data, into, json.WithUnmarshalers(json.UnmarshalFromFunc(decodeStart)))
+	return unmarshal(data, into, keepStart)
 }
+
+// keepStart is made once, since it caches which types it applies to.
+var keepStart = json.WithUnmarshalers(json.UnmarshalFromFunc(decodeStart))
 
 func decodeStart(decoder *jsontext.Decoder, into *string) error {
 	value, err := decoder.ReadValue()
 	if value.Kind() == '"' {
-		*into = Text(value[1 : len(value)-1]).Start()
+		*into = textOf(value).Start()
 	}
 	return err
 }

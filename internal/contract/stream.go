@@ -119,7 +119,7 @@ func (s Step) Failure() (kind, message string) {
 	case 0, 'n':
 		return detail.Type, ""
 	case '"':
-		return detail.Type, Text(detail.Message[1 : len(detail.Message)-1]).Start()
+		return detail.Type, textOf(detail.Message).Start()
 	}
 	return detail.Type, string(s.Error[:pieceSize(s.Error)])
 }

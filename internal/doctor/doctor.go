@@ -3,12 +3,11 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"slices"
 	"sync"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -95,16 +94,10 @@ func examineHome(find func() (string, error)) (string, Finding) {
 	return home, judge("home", home, err, Fail)
 }
 
-// checkWritable writes a byte, since a full disk may still take an empty file.
 func checkWritable(dir string) error {
-	probe, err := os.CreateTemp(dir, "doctor-")
-	if err == nil {
-		_, err = probe.WriteString("x")
-		err = cmp.Or(err, probe.Close(), os.Remove(probe.Name()))
+	if err := fsutil.TryWriting(dir, 1); err != nil {
+		return problem.New(problem.Local, "cannot write to oc's data folder: %w", err).
+			Hint("make yourself the owner of %s, or set OC_HOME to a folder that you can write", dir)
 	}
-	if err == nil {
-		return nil
-	}
-	return problem.New(problem.Local, "cannot write to oc's data folder: %w", err).
-		Hint("make yourself the owner of %s, or set OC_HOME to a folder that you can write", dir)
+	return nil
 }

@@ -1,6 +1,7 @@
 package fsutil
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,20 @@ func RemoveAll(dir string) error {
 	}
 	defer parent.Close()
 	return RemoveIn(parent, filepath.Base(dir))
+}
+
+// KeepOnly empties a folder, if there is one, of all but the needed names.
+func KeepOnly(dir string, needed map[string]bool) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if !needed[entry.Name()] {
+			err = errors.Join(err, RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }
 
 // RemoveIn is RemoveAll for a name under root.

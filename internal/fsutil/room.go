@@ -1,7 +1,9 @@
 package fsutil
 
 import (
+	"cmp"
 	"math"
+	"os"
 	"syscall"
 )
 
@@ -19,4 +21,15 @@ func Room(dir string) int64 {
 		return 0
 	}
 	return max(0, int64(disk.Bavail*uint64(disk.Bsize))-ReservedBytes)
+}
+
+// TryWriting writes a file of so many bytes in dir, and leaves none. A full disk may still take an empty one.
+func TryWriting(dir string, bytes int) error {
+	probe, err := os.CreateTemp(dir, ".oc-")
+	if err != nil {
+		return err
+	}
+	unlinkErr := os.Remove(probe.Name())
+	_, err = probe.Write(make([]byte, bytes))
+	return cmp.Or(err, unlinkErr, probe.Close())
 }

@@ -41,12 +41,15 @@ func SweepTemps(parent, prefix string) {
 // Remove deletes the folder.
 func (t *Temp) Remove() error { return errors.Join(RemoveAll(t.Dir), t.lock.Close()) }
 
+// PendingSuffix matches the end of the name of a file that Replace has not yet put in place:
+// renameio's random 63-bit number, which no file of the user's is likely to have.
+const PendingSuffix = `\d{10,19}$`
+
 // Replace gives path the content that write makes, whole or not at all. It
 // removes what a killed process left of an earlier try.
 func Replace(path string, write func(io.Writer) error, options ...renameio.Option) error {
 	dir := filepath.Dir(path)
-	// renameio ends the name with a random 63-bit number, which no file of the user's is likely to have.
-	Sweep(dir, regexp.MustCompile(`^\.`+regexp.QuoteMeta(filepath.Base(path))+`\d{10,19}$`))
+	Sweep(dir, regexp.MustCompile(`^\.`+regexp.QuoteMeta(filepath.Base(path))+PendingSuffix))
 	file, err := renameio.NewPendingFile(path, append(options, renameio.WithTempDir(dir))...)
 	if err != nil {
 		return err

@@ -137,14 +137,24 @@ func (w *eventWriter) beginClosing() {
 	w.closing = true
 }
 
-// read returns a committed event, which is too large to be kept in case it is needed. For 0, it is empty.
+// read returns a committed event, which is too large to be kept in case it is needed.
 func (w *eventWriter) read(seq int64) (event contract.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if seq != 0 && w.err == nil {
+	if w.err == nil {
 		event, w.err = w.session.log.Event(context.Background(), seq)
 	}
 	return event
+}
+
+// idOf returns a committed event's ID. For 0, it is empty.
+func (w *eventWriter) idOf(seq int64) (id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if seq != 0 && w.err == nil {
+		id, w.err = w.session.log.EventID(context.Background(), seq)
+	}
+	return id
 }
 
 // finish commits the last events with the checkpoint. Stragglers are dropped from then on.

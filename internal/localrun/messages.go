@@ -58,8 +58,10 @@ func (a *attempt) tellUser(body contract.Raw) {
 		a.said.add([]byte("\n"))
 	}
 	text := contract.BodyOf[contract.LongMessage](contract.Event{Body: []byte(body)}).Text
-	for piece := range text.Pieces() {
-		a.said.add([]byte(piece))
+	if len(a.said.wanted) > 0 {
+		for piece := range text.Pieces() {
+			a.said.add([]byte(piece))
+		}
 	}
 	a.resultSeq, a.lastSaid = seq, text.Start()
 }

@@ -185,7 +185,7 @@ func (t *turn) finish(last *attempt) Outcome {
 		events.add(events.runtimeError(contract.Failure{Code: CodeCheckpointFailed, Message: err.Error() + "; a lost box would forget this turn"}))
 	}
 
-	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, events.read(last.resultSeq).ID, t.usage, last.number
+	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, events.idOf(last.resultSeq), t.usage, last.number
 	outcome.Timeline, outcome.DurationMS = t.activity.finish()
 	result := last.translator.Result()
 	events.finish(checkpoint,

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
@@ -35,17 +34,10 @@ func LoadHistory(path string) *History {
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 	h := &History{path: path, lines: lines[max(0, len(lines)-historyLength):]}
 	if len(lines) > 2*historyLength {
-		_ = h.rewrite() // the long file stays whole, and the next run tries again
+		kept := historyHeader + strings.Join(h.lines, "\n") + "\n"
+		_ = fsutil.ReplaceWith(fsutil.RealPath(path), []byte(kept)) // the long file stays whole, and the next run tries again
 	}
 	return h
-}
-
-func (h *History) rewrite() error {
-	path, err := filepath.EvalSymlinks(h.path)
-	if err != nil {
-		return err
-	}
-	return fsutil.ReplaceWith(path, []byte(historyHeader+strings.Join(h.lines, "\n")+"\n"))
 }
 
 // Add implements term.History.

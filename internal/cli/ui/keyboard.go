@@ -19,17 +19,18 @@ type keyboard struct {
 	found *unix.Termios
 }
 
-func (k *keyboard) makeRaw() (err error) {
+func (k *keyboard) makeRaw() error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.found == nil {
-		if k.found, err = unix.IoctlGetTermios(k.fd, getTermios); err != nil {
-			k.found = nil
+		found, err := unix.IoctlGetTermios(k.fd, getTermios)
+		if err != nil {
 			return err
 		}
+		k.found = found
 		k.markPastes(ansi.SetBracketedPasteMode)
 	}
-	_, err = term.MakeRaw(k.fd)
+	_, err := term.MakeRaw(k.fd)
 	return err
 }
 

@@ -159,7 +159,8 @@ func (d *Driver) Close() error {
 	if d.session != nil {
 		err = errors.Join(err, d.session.Close())
 	}
-	return errors.Join(err, d.target.Close())
+	d.target.Close()
+	return err
 }
 
 func (d *Driver) noticef(format string, args ...any) {

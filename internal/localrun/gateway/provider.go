@@ -41,7 +41,7 @@ func apiOf(r *http.Request) (API, bool) {
 func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), MaxRequestBytes)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequestBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge { // the blank is err itself
+	if errors.As(err, new(*http.MaxBytesError)) {
 		g.reject(w, api, http.StatusRequestEntityTooLarge, fmt.Sprintf("it is larger than %d MiB", MaxRequestBytes>>20))
 		return
 	} else if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
@@ -76,13 +77,11 @@ func (r *Recorder) checkExisting(played string) error {
 
 // checkWritable tries dir, or if that has yet to be made, the nearest folder above it.
 func checkWritable(dir string) error {
-	probe, err := os.CreateTemp(dir, ".oc-*")
+	err := fsutil.TryWriting(dir, 0)
 	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
 		return checkWritable(parent)
-	} else if err != nil {
-		return errors.Unwrap(err)
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return errors.Unwrap(err)
 }
 
 // AttemptBegan forgets the attempt before, since a replay has one script for all of them.

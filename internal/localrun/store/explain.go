@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -38,22 +38,12 @@ func diagnose(dir string, err error) error {
 	case sqlite3.SQLITE_FULL:
 		return unwritableError{&fs.PathError{Op: "write in", Path: dir, Err: syscall.ENOSPC}}
 	case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
-		if cause, ok := errors.AsType[syscall.Errno](tryWriting(dir)); ok {
+		const moreThanOpeningTakes = 64 << 10
+		if cause, ok := errors.AsType[syscall.Errno](fsutil.TryWriting(dir, moreThanOpeningTakes)); ok {
 			return unwritableError{&fs.PathError{Op: "write in", Path: dir, Err: cause}}
 		}
 	}
 	return err
-}
-
-// tryWriting writes more than SQLite needs to open a database.
-func tryWriting(dir string) error {
-	probe, err := os.CreateTemp(dir, "probe-")
-	if err != nil {
-		return err
-	}
-	unlinkErr := os.Remove(probe.Name())
-	_, err = probe.Write(make([]byte, 64<<10))
-	return errors.Join(err, unlinkErr, probe.Close())
 }
 
 // sqliteCode is the primary result code, or 0 for another kind of error.

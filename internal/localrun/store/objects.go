@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
 )
 
 // objects is a folder of files that are named by their content's SHA-256.
@@ -51,5 +53,5 @@ func (o objects) keepOnly(files manifest) {
 	for _, e := range files {
 		needed[e.content] = true
 	}
-	_ = keepOnly(string(o), needed) // a failure costs only space, and the next turn tries again
+	_ = fsutil.KeepOnly(string(o), needed) // a failure costs only space, and the next turn tries again
 }

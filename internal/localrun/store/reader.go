@@ -107,6 +107,14 @@ func (r *Reader) Event(ctx context.Context, seq int64) (contract.Event, error) {
 	return events[0], nil
 }
 
+// EventID returns the ID of the event that has this seq, without reading its body.
+func (r *Reader) EventID(ctx context.Context, seq int64) (id string, err error) {
+	if err := r.db.QueryRowContext(ctx, "SELECT id FROM events WHERE seq = ?", seq).Scan(&id); err != nil {
+		return "", r.explain("reading", err)
+	}
+	return id, nil
+}
+
 func (r *Reader) query(ctx context.Context, clause string, args ...any) (events []contract.Event, err error) {
 	err = r.onConn(ctx, func(conn *sql.Conn) error {
 		rows, err := conn.QueryContext(ctx, `SELECT seq, id, ts, turn_id, actor_id, actor_type, type, level,

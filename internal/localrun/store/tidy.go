@@ -64,7 +64,7 @@ func exists(path string) bool {
 // tidy removes the files that neither an event nor the checkpoint refers to.
 func (w *Writer) tidy() error {
 	w.objects().keepOnly(w.checkpoint)
-	return errors.Join(w.tidyOutputs(), keepOnly(filepath.Join(w.Dir, ScratchName), nil))
+	return errors.Join(w.tidyOutputs(), fsutil.KeepOnly(filepath.Join(w.Dir, ScratchName), nil))
 }
 
 func (w *Writer) tidyOutputs() error {
@@ -88,19 +88,5 @@ func (w *Writer) tidyOutputs() error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	return keepOnly(dir, needed)
-}
-
-// keepOnly empties a folder, if there is one, of all but the needed names.
-func keepOnly(dir string, needed map[string]bool) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if !needed[entry.Name()] {
-			err = errors.Join(err, fsutil.RemoveAll(filepath.Join(dir, entry.Name())))
-		}
-	}
-	return err
+	return fsutil.KeepOnly(dir, needed)
 }

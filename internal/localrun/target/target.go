@@ -29,11 +29,10 @@ type Target struct {
 }
 
 // Close frees what Build took, once no brain is running.
-func (t *Target) Close() error {
+func (t *Target) Close() {
 	if t != nil && t.image != nil && t.image.cache != nil {
 		_ = t.image.cache.Close() // a cache that cannot shrink fails no run, and the next build warns of it
 	}
-	return nil
 }
 
 // Loader opens targets, and makes them ready on this machine.

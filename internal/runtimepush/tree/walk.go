@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 )
@@ -166,7 +167,7 @@ func isLayout(children []string) bool {
 }
 
 // pendingName is that of a file that fsutil.Replace has not yet put in place.
-var pendingName = regexp.MustCompile(`^\.(.+?)\d{10,19}$`)
+var pendingName = regexp.MustCompile(`^\.(.+?)` + fsutil.PendingSuffix)
 
 // isUnfinished knows an archive or a lock that another oc is writing, or that a killed one left.
 func isUnfinished(name string, size int64) bool {
