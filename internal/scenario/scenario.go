@@ -29,17 +29,36 @@ type Turn struct {
 
 // Reply is the scripted model's answer to one request.
 type Reply struct {
-	Text string `yaml:"text,omitempty"`
+	// Thinking comes first. HiddenThinking adds the kinds that show no text, and must go back all the same.
+	Thinking       string `yaml:"thinking,omitempty"`
+	HiddenThinking bool   `yaml:"hidden_thinking,omitempty"`
+	Text           string `yaml:"text,omitempty"`
 	// Call and Args are short for a Calls of one.
 	Call  string         `yaml:"call,omitempty"`
 	Args  map[string]any `yaml:"args,omitempty"`
 	Calls []Call         `yaml:"calls,omitempty"`
-	Delay time.Duration  `yaml:"delay,omitempty"`
+	// Empty is a reply with no content, and Refusal one in which the model declines.
+	Empty   bool          `yaml:"empty,omitempty"`
+	Refusal bool          `yaml:"refusal,omitempty"`
+	Cut     Cut           `yaml:"cut,omitempty"`
+	Delay   time.Duration `yaml:"delay,omitempty"`
 	// Error is an HTTP status to fail with.
 	Error int `yaml:"error,omitempty"`
+	// RetryAfter lets the client try again after an Error. Zero leaves the wait to the client.
+	RetryAfter *time.Duration `yaml:"retry_after,omitempty"`
 	// Hang holds the request open until the brain gives up.
 	Hang bool `yaml:"hang,omitempty"`
 }
+
+// Cut is how a reply breaks off: after its text, or inside its last call.
+type Cut string
+
+// The provider reports an error, the connection drops, or the model reaches its limit.
+const (
+	CutError     Cut = "error"
+	CutDrop      Cut = "drop"
+	CutMaxTokens Cut = "max_tokens"
+)
 
 // Call is a tool call by the model, under the tool's bare name.
 type Call struct {
