@@ -15,6 +15,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/starter"
 	"github.com/oc-runtime/oc/internal/testkit"
 )
@@ -79,7 +80,7 @@ func parrotProvider(ts *testscript.TestScript, _ bool, _ []string) {
 		for _, result := range request.ToolResults {
 			heard = append(heard, result.Text)
 		}
-		simulator.WriteAnswer(w, request, wire.Answer{Text: "I was sent: " + strings.Join(heard, " | ")})
+		simulator.New(simulator.Manner{}).Script().Answer(request, scenario.Reply{Text: "I was sent: " + strings.Join(heard, " | ")}).Write(w)
 	}))
 	ts.Defer(server.Close)
 	ts.Setenv("PROVIDER_URL", server.URL)

@@ -61,6 +61,7 @@ calls ask, and anything else is said back.`,
 	flags.DurationVar(&options.StallWarning, "stall-warning", 30*time.Second, "warn when a turn has been silent this long; 0 for never")
 	sandboxFlag(cmd, &options.Sandbox)
 	levelFlag(cmd, &options.level)
+	flags.BoolVar(&options.Lenient, "lenient", false, "warn of a model request that a provider would refuse, and answer it all the same")
 	flags.BoolVar(&options.live, "live", false, "use a real model; its key stays outside the brain")
 	flags.StringVar(&options.route.Provider, "provider", "", "with --live, the provider `NAME`: "+strings.Join(gateway.Providers(), ", ")+" (default: the model's prefix)")
 	flags.StringVar(&options.route.URL, "provider-url", "", "with --live, a base `URL` in place of the provider's own")
@@ -80,6 +81,9 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 	}
 	if err := options.checkWorkspace(); err != nil {
 		return err
+	}
+	if options.live && options.Lenient {
+		return problem.New(problem.Local, "--lenient is for the scripted model").Hint("leave it out: with --live, the provider decides what it refuses")
 	}
 	if options.live {
 		options.Live = &options.route

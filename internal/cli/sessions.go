@@ -86,6 +86,9 @@ func (a *app) listSessions(ctx context.Context) error {
 		}
 		if s.Usage.Sum.Reported {
 			tokens = humanize.Comma(s.Usage.Sum.Tokens())
+			if s.Usage.Estimated {
+				tokens = "~" + tokens
+			}
 			if s.Usage.HasGaps {
 				tokens += "+"
 			}

@@ -170,7 +170,7 @@ func (t *transcript) turnCompleted(turn contract.TurnCompleted) {
 		facts = append(facts, fmt.Sprintf("%d attempts", turn.Attempts))
 	}
 	if turn.Attempts > 0 {
-		facts = append(facts, milliseconds(turn.DurationMS), describeUsage(turn.Usage))
+		facts = append(facts, milliseconds(turn.DurationMS), describeUsage(turn.Usage, turn.Scripted))
 	}
 	t.print(mark, t.style.Faint, strings.Join(facts, " · "))
 	if t.timelines {
@@ -190,10 +190,10 @@ func describeModelCall(call contract.ModelCall) string {
 	case call.Status >= 300:
 		return fmt.Sprintf("%s · HTTP %d after %s", request, call.Status, milliseconds(call.DurationMS))
 	}
-	return fmt.Sprintf("%s · first token %s · %s", request, milliseconds(call.FirstTokenMS), describeUsage(call.Usage))
+	return fmt.Sprintf("%s · first token %s · %s", request, milliseconds(call.FirstTokenMS), describeUsage(call.Usage, call.Scripted))
 }
 
-func describeUsage(usage contract.Usage) string {
+func describeUsage(usage contract.Usage, estimated bool) string {
 	if !usage.Reported {
 		return "usage not reported"
 	}
@@ -201,12 +201,15 @@ func describeUsage(usage contract.Usage) string {
 	if usage.CostUSD != nil && *usage.CostUSD > 0 {
 		text += fmt.Sprintf(" · $%.4f", *usage.CostUSD)
 	}
+	if estimated {
+		text += ", estimated"
+	}
 	return text
 }
 
 func describeTotal(total contract.TotalUsage) string {
 	if total.HasGaps && total.Sum.Reported {
-		return "at least " + describeUsage(total.Sum)
+		return "at least " + describeUsage(total.Sum, total.Estimated)
 	}
-	return describeUsage(total.Sum)
+	return describeUsage(total.Sum, total.Estimated)
 }

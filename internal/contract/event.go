@@ -110,6 +110,8 @@ type ModelCall struct {
 	FirstTokenMS float64 `json:"first_token_ms"`
 	DurationMS   float64 `json:"duration_ms"`
 	Usage        Usage   `json:"usage"`
+	// Scripted means that the scripted model answered, so Usage is an estimate.
+	Scripted bool `json:"scripted,omitempty"`
 }
 
 // AgentResult is the body of agent.result.
@@ -157,6 +159,8 @@ type TurnCompleted struct {
 	Attempts      int         `json:"attempts"`
 	DurationMS    float64     `json:"duration_ms"`
 	Timeline      []Span      `json:"timeline,omitempty"`
+	// Scripted means that the turn ran on the scripted model, so Usage is an estimate.
+	Scripted bool `json:"scripted,omitempty"`
 }
 
 // Phase is what a turn is waiting on.

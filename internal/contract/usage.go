@@ -60,11 +60,13 @@ type TotalUsage struct {
 	Sum Usage
 	// HasGaps means that some turn reported nothing, so the sum is too low.
 	HasGaps bool
+	// Estimated means that some turn ran on the scripted model.
+	Estimated bool
 }
 
 // Add counts one turn.
-func (t *TotalUsage) Add(turn Usage) {
-	t.Sum, t.HasGaps = t.Sum.Plus(turn), t.HasGaps || !turn.Reported
+func (t *TotalUsage) Add(turn Usage, estimated bool) {
+	t.Sum, t.HasGaps, t.Estimated = t.Sum.Plus(turn), t.HasGaps || !turn.Reported, t.Estimated || estimated
 }
 
 // MarshalJSON writes the sum as any usage, with one more field: complete.

@@ -14,7 +14,7 @@ func TestTotalUsage(t *testing.T) {
 	} {
 		var total TotalUsage
 		for _, turn := range turns {
-			total.Add(turn)
+			total.Add(turn, false)
 		}
 		if got, err := json.Marshal(total); string(got) != want {
 			t.Errorf("got  %s (%v)\nwant %s", got, err, want)

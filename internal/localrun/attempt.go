@@ -39,6 +39,7 @@ type attempt struct {
 	modelCalls, toolCalls int
 	toolsFinished         int
 	lastModelStatus       int
+	lastRefused           bool
 	// textDue is open while the model has said something that the stream has not yet shown.
 	textDue chan struct{}
 	// said searches the messages to the user for what the script expects. The
@@ -85,6 +86,11 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 		a.judgeBrokenStream(b, err)
 	default:
 		a.judgeDone(b, done)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.failure != nil && a.lastRefused {
+		a.hint = refusalHint
 	}
 	if a.failure != nil && a.hint == "" && rig.Gateway.Connections() == 0 {
 		a.hint = "no request reached the model gateway: if the brain calls a model, it may be ignoring HTTPS_PROXY"

@@ -39,7 +39,7 @@ func (s *Session) modelEnded(call gateway.Call) {
 	}
 	a.activity.leave(contract.PhaseModel)
 	a.events.addCaused(a.events.draft(contract.EventModelCall, contract.LevelInternal, contract.ModelCall{
-		Model: call.Request.Model, Status: call.Status, RequestBytes: int64(len(call.Request.Body)), Usage: call.Usage,
+		Model: call.Request.Model, Status: call.Status, RequestBytes: int64(len(call.Request.Body)), Usage: call.Usage, Scripted: s.options.Live == nil,
 		FirstTokenMS: contract.Milliseconds(call.FirstToken), DurationMS: contract.Milliseconds(call.Duration),
 	}))
 	if call.Failure != nil {
@@ -57,7 +57,7 @@ func (a *attempt) countModelCall(call gateway.Call) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.lastModelStatus = call.Status
-	if call.Failure != nil || call.Status == 0 {
+	if a.lastRefused = call.Refused; call.Failure != nil || call.Status == 0 {
 		return
 	}
 	config := a.session.options.Config

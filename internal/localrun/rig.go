@@ -15,6 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -33,7 +34,8 @@ type Setting struct {
 	// Environ is the caller's, for the gateway's own way out.
 	Environ []string
 	// Live is nil for the scripted model.
-	Live *gateway.Live
+	Live   *gateway.Live
+	Manner simulator.Manner
 }
 
 // RigOptions configure a Rig.
@@ -125,7 +127,7 @@ func (r *Rig) start() (err error) {
 
 	r.Gateway, err = gateway.Start(gateway.Options{
 		Dir: gatewayDir, Session: o.Dir, SDK: o.Config.SDK, AllowHosts: o.Config.Gateway.AllowHosts, Environ: o.Environ, Live: o.Live,
-		Observer: o.Model,
+		Manner: o.Manner, Observer: o.Model,
 		IsBrain: func(peer netip.AddrPort) bool {
 			// An isolated brain's addresses are not the host's, however alike they look.
 			b := r.Brain()

@@ -27,6 +27,8 @@ type SessionOptions struct {
 	// OnModelCall with each of its finished model requests. The turn waits for them.
 	OnAttempt   func()
 	OnModelCall func(gateway.Call)
+	// OnRefusal, if set, is told of each request that breaks a provider's rule, and what led up to it.
+	OnRefusal func(refusal *gateway.Refusal, when string)
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
 	StallWarning time.Duration
 }
@@ -45,6 +47,9 @@ type Session struct {
 	totals    translate.Totals
 	usage     contract.TotalUsage
 	readiness Readiness
+	lastEnd   contract.YieldReason
+	// foreign means that the brain's history may hold what the scripted model did not issue.
+	foreign bool
 }
 
 // Open takes over a stored session, new or old, and closes it in the end. The
@@ -67,7 +72,7 @@ func (s *Session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.usage = summary.Usage
+	s.usage, s.lastEnd, s.foreign = summary.Usage, summary.YieldReason, summary.Unscripted
 	if err := s.Reconfigure(s.options.Runtime, s.options.Setting); err != nil {
 		return err
 	}
@@ -90,9 +95,10 @@ func (s *Session) closeAbandonedTurn(ctx context.Context) error {
 // Reconfigure ends the brain and gives the session other settings. The
 // conversation, the state and the workspace stay. After an error, all is as it was.
 func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
+	setting.Manner.Foreign = s.foreign
 	rig, err := NewRig(RigOptions{
 		Runtime: runtime, Setting: setting, Dir: s.log.Dir, ToolRefused: s.toolRefused,
-		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Warn: s.warnings.Say},
+		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Refused: s.modelRefused, Warn: s.warnings.Say},
 	})
 	if err != nil {
 		return err

@@ -57,6 +57,8 @@ type turn struct {
 	events   *eventWriter
 	activity *activity
 	cancel   context.CancelCauseFunc
+	// before is how the turn before ended. It is empty for the first.
+	before contract.YieldReason
 
 	attempt    atomic.Pointer[attempt]
 	faultFired atomic.Bool
@@ -64,6 +66,9 @@ type turn struct {
 	// commands maps the hash of each command that has run to the first attempt that ran it.
 	commands   map[[8]byte]int
 	commandsMu sync.Mutex
+
+	// broken holds the rules that have been explained in this turn.
+	broken sync.Map
 
 	usage contract.Usage
 }
@@ -75,7 +80,7 @@ func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, erro
 	defer cancel(nil)
 	script.Input = s.mask(script.Input)
 	t := &turn{session: s, script: script, events: newEventWriter(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
-	t.events.abort, t.commands = cancel, map[[8]byte]int{}
+	t.events.abort, t.commands, t.before = cancel, map[[8]byte]int{}, s.lastEnd
 	s.warnings.Forget()
 	s.turn.Store(t)
 	defer s.turn.Store(nil)
@@ -186,6 +191,7 @@ func (t *turn) finish(last *attempt) Outcome {
 	}
 
 	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, events.idOf(last.resultSeq), t.usage, last.number
+	outcome.Scripted = s.options.Live == nil
 	outcome.Timeline, outcome.DurationMS = t.activity.finish()
 	result := last.translator.Result()
 	events.finish(checkpoint,
@@ -193,7 +199,8 @@ func (t *turn) finish(last *attempt) Outcome {
 			Model: cmp.Or(result.Model, s.options.Config.Agent.Model), IsError: result.Failed || !outcome.YieldReason.Succeeded(), Usage: t.usage,
 		}),
 		events.draft(contract.EventTurnCompleted, contract.LevelUser, outcome.TurnCompleted))
-	s.usage.Add(t.usage)
+	s.usage.Add(t.usage, outcome.Scripted)
+	s.lastEnd = outcome.YieldReason
 	return outcome
 }
 

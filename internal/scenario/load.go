@@ -44,8 +44,8 @@ func (t *Turn) check(file *yamlfile.File, path string) error {
 	if t.Input == "" {
 		return file.Errorf(path, "this turn has no input").Hint("add `input:` with the user's message, in quotes if it starts with ! or ?")
 	}
-	for i, reply := range t.Model {
-		if err := reply.check(file, fmt.Sprintf("%s.model.%d", path, i)); err != nil {
+	for i := range t.Model {
+		if err := t.Model[i].check(file, fmt.Sprintf("%s.model.%d", path, i)); err != nil {
 			return err
 		}
 	}
@@ -63,8 +63,9 @@ func (t *Turn) check(file *yamlfile.File, path string) error {
 	return yamlfile.OneOf(file, path+".expect.yield_reason", &t.Expect.YieldReason, contract.YieldReasons()...)
 }
 
-func (r Reply) check(file *yamlfile.File, path string) error {
-	answers := len(r.ToolCalls()) > 0
+func (r *Reply) check(file *yamlfile.File, path string) error {
+	calls, thinks := len(r.ToolCalls()) > 0, r.Thinking != "" || r.HiddenThinking
+	answers := calls || thinks || r.Empty || r.Refusal || r.Cut != ""
 	switch {
 	case r.Call != "" && len(r.Calls) > 0:
 		return file.Errorf(path, "a reply cannot have both call and calls").Hint("move the call into the calls list")
@@ -74,6 +75,14 @@ func (r Reply) check(file *yamlfile.File, path string) error {
 		return file.Errorf(path+".error", "error cannot be %d", r.Error).Hint("give an HTTP status from 400 to 599")
 	case r.Error != 0 && (answers || r.Hang), r.Hang && (answers || r.Text != ""):
 		return file.Errorf(path, "a reply can answer, fail or hang, but only one of these").Hint("split it into two entries")
+	case r.Empty && (calls || thinks || r.Text != "" || r.Refusal || r.Cut != ""):
+		return file.Errorf(path+".empty", "an empty reply can have nothing else in it").Hint("remove `empty`, or split it into two entries")
+	case r.Refusal && (calls || r.Cut != ""):
+		return file.Errorf(path+".refusal", "a refusal makes no call, and is not cut").Hint("split it into two entries")
+	case r.RetryAfter != nil && r.Error == 0:
+		return file.Errorf(path+".retry_after", "retry_after needs an error").Hint("add `error:` with a status such as 429")
+	case r.RetryAfter != nil && *r.RetryAfter < 0:
+		return file.Errorf(path+".retry_after", "retry_after cannot be negative").Hint("give a duration such as 1s")
 	case r.Delay < 0:
 		return file.Errorf(path+".delay", "delay cannot be negative").Hint("give a duration such as 200ms")
 	}
@@ -85,7 +94,10 @@ func (r Reply) check(file *yamlfile.File, path string) error {
 			return file.Errorf(path, "the args of %s cannot be sent as JSON", call.Tool).Hint("quote keys that are not text, and avoid .inf and .nan")
 		}
 	}
-	return nil
+	if r.Cut == "" {
+		return nil
+	}
+	return yamlfile.OneOf(file, path+".cut", &r.Cut, CutError, CutDrop, CutMaxTokens)
 }
 
 // notJSON finds what YAML has and JSON lacks. Encoding it to see would take many times the size of a large text.

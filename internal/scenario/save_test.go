@@ -25,6 +25,8 @@ func TestSaveKeepsAnyText(t *testing.T) {
 			Model: []Reply{
 				{Text: text, Call: "write", Args: map[string]any{"content": text, text: []any{text, 1.5, true}}, Delay: time.Second},
 				{Calls: []Call{{Tool: "ls"}, {Tool: "say", Args: map[string]any{"text": text}}}},
+				{Thinking: text, HiddenThinking: true, Cut: CutMaxTokens}, {Empty: true}, {Refusal: true},
+				{Error: 529, RetryAfter: new(time.Duration)}, {Error: 429, RetryAfter: new(time.Second)},
 			},
 			Expect: Expect{Says: text, Files: map[string]string{text: text}},
 		}}

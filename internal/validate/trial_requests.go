@@ -146,7 +146,7 @@ func (t *configTrial) honoured() *finding {
 	case !slices.ContainsFunc(requests, func(r gateway.Request) bool { return strings.HasPrefix(r.Model, t.model) }):
 		return breach(t.turn.sent, fmt.Sprintf("a request for the model %q", t.model), "a request for %q", excerpt(requests[0].Model))
 	case !t.turn.modelHeard(t.prompt):
-		return breach(t.turn.sent, "that prompt in the model's request", "the request's system prompt is %s", excerpt(requests[0].System))
+		return breach(t.turn.sent, "that prompt in the model's request", "the request's system prompt is %s", excerpt(strings.Join(requests[0].Instructions, "\n\n")))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/recording"
 	"github.com/oc-runtime/oc/internal/localrun/store"
@@ -31,6 +32,8 @@ type Options struct {
 	Workspace string
 	Sandbox   hands.Engine
 	Live      *Live
+	// Lenient has the scripted model answer a request that a provider would refuse.
+	Lenient bool
 	// Record is a file to write the session to, which must not be Played, the scenario that is being played.
 	Record, Played string
 	// Watch reloads the brain when its source is saved.
@@ -143,7 +146,7 @@ func checkSameRuntime(session string, began, now store.Origin, hint string) erro
 
 func (d *Driver) chooseSetting(ctx context.Context, t *target.Target, live *gateway.Live) (localrun.Setting, error) {
 	plan, err := d.loader().ChooseHands(ctx, t, d.options.Sandbox, live != nil)
-	return localrun.Setting{Hands: plan, Environ: d.environ(), Live: live}, err
+	return localrun.Setting{Hands: plan, Environ: d.environ(), Live: live, Manner: simulator.Manner{Lenient: d.options.Lenient}}, err
 }
 
 func (d *Driver) loader() target.Loader {

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,10 +9,8 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/relay"
-	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/sse"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
-	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // Caps on what a provider sends.
@@ -31,6 +28,8 @@ type delivery struct {
 	live  *Live
 	warn  func(string)
 	reply wire.Reply
+	// streaming means that the provider has begun a stream, and dropped that this ended with no last event.
+	streaming, dropped bool
 }
 
 func (d *delivery) deliver(response *http.Response) {
@@ -78,6 +77,7 @@ func (d *delivery) whole(response *http.Response) {
 }
 
 func (d *delivery) stream(body io.Reader) {
+	d.streaming = true
 	var translated *relay.Answer
 	if d.reply.Relayed {
 		translated = relay.NewAnswer(d.w, d.Request)
@@ -94,7 +94,7 @@ func (d *delivery) stream(body io.Reader) {
 	}
 	d.abortIfAbandoned()
 	// Not every Chat Completions server sends [DONE] after its finish_reason.
-	if d.reply.Finish == "" {
+	if d.dropped = d.reply.Finish == ""; d.dropped {
 		d.reply.Fault = &wire.Fault{Status: http.StatusBadGateway, Message: d.brokeOff(err)}
 	}
 	d.conclude()
@@ -138,6 +138,11 @@ func (d *delivery) conclude() {
 	d.Usage = d.reply.Usage
 	if d.reply.Fault != nil {
 		d.fail(d.reply.Fault)
+		if d.streaming {
+			d.Reply = cutScript(d.reply.Answer(), d.Reply, d.dropped)
+		} else {
+			d.Reply.RetryAfter = retryAfter(d.w.Header())
+		}
 	} else {
 		d.Status, d.Reply = http.StatusOK, scriptFor(d.reply.Answer())
 		if d.reply.Unread != nil {
@@ -177,18 +182,4 @@ func (d *delivery) copyHeader(header http.Header) {
 			d.w.Header().Add(name, d.live.Secret().String(value))
 		}
 	}
-}
-
-// scriptFor returns the scripted reply that would give the same answer.
-func scriptFor(answer wire.Answer) scenario.Reply {
-	reply := scenario.Reply{Text: answer.Text}
-	for _, call := range answer.Calls {
-		scripted := scenario.Call{Tool: simulator.BareName(call)}
-		_ = json.Unmarshal([]byte(call.JSON()), &scripted.Args) // a model's broken JSON becomes a call without arguments
-		reply.Calls = append(reply.Calls, scripted)
-	}
-	if len(reply.Calls) == 1 {
-		reply.Call, reply.Args, reply.Calls = reply.Calls[0].Tool, reply.Calls[0].Args, nil
-	}
-	return reply
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Environ []string
 	// Live is nil for the scripted model.
 	Live *Live
+	// Manner is the scripted model's.
+	Manner simulator.Manner
 	// IsBrain, if set, admits a client that does not send the credential in
 	// the proxy's URL. That credential keeps out web pages and hands.
 	IsBrain  func(peer netip.AddrPort) bool
@@ -62,7 +64,7 @@ func Start(options Options) (*Gateway, error) {
 		options:     options,
 		outbound:    proxy.NewOutbound(options.Environ),
 		placeholder: newPlaceholder(),
-		model:       simulator.New(),
+		model:       simulator.New(options.Manner),
 		warnings:    once.New(options.Observer.Warn),
 	}
 	var err error
@@ -105,7 +107,12 @@ func (g *Gateway) Placeholder() string { return g.placeholder }
 func (g *Gateway) Connections() int { return g.proxy.Arrivals() }
 
 // SetResponder says who plays the model from now on. A live model ignores it.
-func (g *Gateway) SetResponder(respond simulator.Responder) { g.model.SetResponder(respond) }
+func (g *Gateway) SetResponder(respond simulator.Responder) { g.SetScript(respond, g.options.Manner) }
+
+// SetScript is SetResponder, in another manner than that of the options.
+func (g *Gateway) SetScript(respond simulator.Responder, manner simulator.Manner) {
+	g.model.Begin(respond, manner)
+}
 
 // Close ends every request. Once it has returned, the Observer hears no more.
 func (g *Gateway) Close() error {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -13,6 +14,8 @@ type (
 	API = wire.API
 	// Request is what a brain asked of the model.
 	Request = wire.Request
+	// Refusal is a broken rule.
+	Refusal = rules.Refusal
 	// ToolResult is a tool's answer, as the brain passed it to the model.
 	ToolResult = wire.ToolResult
 )
@@ -32,6 +35,8 @@ type Observer struct {
 	Progress func()
 	// Ended is called once for each Began, before the brain has the reply's last bytes.
 	Ended func(Call)
+	// Refused is called for each request that breaks a rule of the scripted model, or that cannot be read.
+	Refused func(*Refusal)
 	// Warn is called once for each thing that the author should fix.
 	Warn func(string)
 }
@@ -46,6 +51,8 @@ type Call struct {
 	Usage                contract.Usage
 	// Failure is set for an error of the provider or the script.
 	Failure *contract.Failure
+	// Refused means that the request broke a rule, and got no reply of the script's.
+	Refused bool
 }
 
 func (o *Observer) fillDefaults() {
@@ -54,6 +61,9 @@ func (o *Observer) fillDefaults() {
 	}
 	if o.Progress == nil {
 		o.Progress = func() {}
+	}
+	if o.Refused == nil {
+		o.Refused = func(*Refusal) {}
 	}
 	if o.Ended == nil {
 		o.Ended = func(Call) {}

@@ -2,16 +2,14 @@ package gateway
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 )
-
-// MaxRequestBytes caps a model request. Anthropic has the same limit.
-const MaxRequestBytes = 32 << 20
 
 // serveProvider answers what the brain believes it sends to a provider.
 func (g *Gateway) serveProvider(w http.ResponseWriter, r *http.Request) {
@@ -39,17 +37,10 @@ func apiOf(r *http.Request) (API, bool) {
 }
 
 func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), MaxRequestBytes)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequestBytes))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		g.reject(w, api, http.StatusRequestEntityTooLarge, fmt.Sprintf("it is larger than %d MiB", MaxRequestBytes>>20))
-		return
-	} else if err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	request, err := wire.Parse(api, body.Bytes())
-	if err != nil {
-		g.reject(w, api, http.StatusBadRequest, err.Error())
+	request, refusal := readRequest(r, api)
+	if refusal != nil {
+		g.options.Observer.Refused(refusal)
+		writeRefusal(w, api, refusal)
 		return
 	}
 	if g.options.Live != nil && request.Threaded && !g.options.Live.route.HasThreads() {
@@ -65,20 +56,31 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 		g.forward(w, r, x)
 		return
 	}
-	if !g.holdsPlaceholder(r) {
-		g.warnings.Say(lacksKey(api))
-	}
-	play(r.Context(), w, x, script)
+	g.play(r.Context(), w, x, script)
 }
 
-func (g *Gateway) reject(w http.ResponseWriter, api API, status int, reason string) {
-	message := "the brain's model request was refused: " + reason
-	g.warnings.Say(message)
-	wire.WriteError(w, api, status, message)
+func readRequest(r *http.Request, api API) (Request, *Refusal) {
+	if r.ContentLength > rules.MaxRequestBytes {
+		_, _ = io.CopyN(io.Discard, r.Body, 2*rules.MaxRequestBytes) // a client that cannot finish sending may never read the answer
+		return Request{}, rules.TooLarge(api)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(r.Body, rules.MaxRequestBytes+1)); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if body.Len() > rules.MaxRequestBytes {
+		return Request{}, rules.TooLarge(api)
+	}
+	request, err := wire.Parse(api, body.Bytes())
+	if err != nil {
+		return request, rules.Unreadable(api, err)
+	}
+	request.Header = r.Header
+	return request, nil
 }
 
 func (g *Gateway) holdsPlaceholder(r *http.Request) bool {
-	return r.Header.Get("X-Api-Key") == g.placeholder || strings.HasSuffix(r.Header.Get("Authorization"), " "+g.placeholder)
+	return rules.HoldsKey(r.Header, g.placeholder)
 }
 
 func lacksKey(api API) string {

@@ -2,41 +2,52 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-const withTools = `{"model":"m","tools":[{"name":"mcp__oc__bash"}],"messages":[{"role":"user","content":"hi"}]}`
+const (
+	hello     = `"model":"m","max_tokens":9,"messages":[{"role":"user","content":"hi"}]`
+	withTools = `{` + hello + `,"tools":[{"name":"mcp__oc__bash","input_schema":{"type":"object"}}]}`
+)
 
-func TestScriptedAnswersInEachAPI(t *testing.T) {
-	for name, test := range map[string]struct {
-		url, body string
-		want      []string
-	}{
-		"messages": {messagesURL, withTools, []string{`"text":"Checking."`, `"input":{"command":"ls"},"name":"mcp__oc__bash"`, `"stop_reason":"tool_use"`}},
-		"messages stream": {messagesURL, `{"stream":true}`, []string{
-			"event: message_start\n", `"text":"Checking.","type":"text_delta"`, `"name":"mcp__oc__bash"`, `"partial_json":"{\"command\":\"ls\"}"`, "event: message_stop\n",
-		}},
-		"messages, bare names": {messagesURL, `{"tools":[{"name":"bash"}]}`, []string{`"name":"bash"`}},
-		"messages, own prefix": {messagesURL, `{"tools":[{"name":"mcp__hands__bash"}]}`, []string{`"name":"mcp__hands__bash"`}},
-		"responses":            {responsesURL, `{"input":"hi"}`, []string{`"text":"Checking."`, `"name":"bash","namespace":"mcp__oc"`, `"total_tokens"`}},
-		"responses stream": {
-			responsesURL, `{"stream":true,"tools":[{"type":"namespace","name":"mcp__oc","tools":[{"type":"function","name":"bash"}]}]}`,
-			[]string{"event: response.output_item.done\n", `"name":"bash","namespace":"mcp__oc"`, "event: response.completed\n"},
+func offering(tool string) string { return strings.Replace(withTools, "mcp__oc__bash", tool, 1) }
+
+// plainRequest is legal in api.
+func plainRequest(api API, stream bool) string {
+	if api == APIResponses {
+		return fmt.Sprintf(`{"model":"m","input":"hi","stream":%t}`, stream)
+	}
+	return fmt.Sprintf(`{%s,"stream":%t}`, hello, stream)
+}
+
+func TestScriptedCallsTakeTheBrainsNameForATool(t *testing.T) {
+	const input = `"model":"m","input":"hi"`
+	for name, test := range map[string]struct{ url, body, want string }{
+		"messages":                 {messagesURL, withTools, `"input":{"command":"ls"},"name":"mcp__oc__bash"`},
+		"messages, bare names":     {messagesURL, offering("bash"), `"name":"bash"`},
+		"messages, own prefix":     {messagesURL, offering("mcp__hands__bash"), `"name":"mcp__hands__bash"`},
+		"a name like a stand-in's": {messagesURL, offering("placeholder__bash"), `"name":"placeholder__bash"`},
+		"responses, unlisted":      {responsesURL, `{` + input + `}`, `"name":"bash","namespace":"mcp__oc"`},
+		"responses, a namespace": {
+			responsesURL, `{` + input + `,"tools":[{"type":"namespace","name":"hands","tools":[{"type":"function","name":"bash"}]}]}`, `"name":"bash","namespace":"hands"`,
 		},
-		"responses, flat names": {responsesURL, `{"tools":[{"type":"function","name":"mcp__oc__bash"}]}`, []string{`"name":"mcp__oc__bash","status"`}},
-		"chat":                  {chatURL, `{"tools":[{"function":{"name":"bash"}}]}`, []string{`"content":"Checking."`, `"name":"bash"`, `"finish_reason":"tool_calls"`}},
-		"chat stream":           {chatURL, `{"stream":true}`, []string{`"chat.completion.chunk"`, `"content":"Checking."`, "data: [DONE]\n\n"}},
+		"responses, flat names": {responsesURL, `{` + input + `,"tools":[{"type":"function","name":"mcp__oc__bash"}]}`, `"name":"mcp__oc__bash","status"`},
+		"chat":                  {chatURL, `{` + hello + `,"tools":[{"type":"function","function":{"name":"bash"}}]}`, `"name":"bash"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBrain(t, Options{})
 			b.SetResponder(simulator.Play([]scenario.Reply{{Text: "Checking.", Call: "bash", Args: map[string]any{"command": "ls"}}}))
-			wantAll(t, b.post(test.url, test.body).body, test.want...)
+			wantAll(t, b.post(test.url, test.body).body, "Checking.", test.want)
 			if call := b.call(); call.Status != http.StatusOK || call.Usage.Input == 0 || call.Usage.Output == 0 {
 				t.Errorf("call = %+v", call)
 			}
@@ -48,22 +59,25 @@ func TestScriptedAnswersInEachAPI(t *testing.T) {
 	}
 }
 
-func TestSideRequestsDoNotAdvanceTheScript(t *testing.T) {
+func TestSideRequestsAndRefusalsDoNotAdvanceTheScript(t *testing.T) {
 	b := newBrain(t, Options{})
 	b.SetResponder(simulator.Play([]scenario.Reply{{Text: "first"}, {Text: "second"}}))
-	b.post(messagesURL, `{"tools":[],"output_config":{"format":{"schema":{"properties":{"title":{}}}}}}`)
-	b.post(messagesURL, `{"max_tokens":1,"tools":[{"name":"bash"}]}`)
+	b.post(messagesURL, `{`+hello+`,"tools":[],"output_config":{"format":{"schema":{"properties":{"title":{}}}}}}`)
+	for _, warming := range []string{"0", "1"} {
+		wantAll(t, b.post(messagesURL, strings.Replace(withTools, "9", warming, 1)).body, "end_turn")
+	}
 	if got := b.post("https://api.anthropic.com/v1/messages/count_tokens", withTools); got.status != http.StatusNotFound {
 		t.Errorf("count_tokens: %+v", got)
 	}
+	wantAll(t, b.post(messagesURL, offering("no good")).body, "should match pattern")
 	wantAll(t, b.post(messagesURL, withTools).body, "first")
-	b.post(messagesURL, `{"messages":[{"role":"user","content":"summarise this"}]}`)
+	b.post(messagesURL, `{`+hello+`}`)
 	wantAll(t, b.post(messagesURL, withTools).body, "second")
 }
 
 func TestAThreadKeepsItsToolNames(t *testing.T) {
-	b := newBrain(t, Options{})
-	b.post(messagesURL, `{"tools":[{"name":"bash"}]}`)
+	b := newBrain(t, Options{Manner: simulator.Manner{Lenient: true}})
+	b.post(messagesURL, offering("bash"))
 	b.SetResponder(simulator.Improvise("!ls"))
 	wantAll(t, b.post(messagesURL, `{"thread":{"type":"continue"}}`).body, `"name":"bash"`)
 }
@@ -71,8 +85,37 @@ func TestAThreadKeepsItsToolNames(t *testing.T) {
 func TestAFreeformToolTakesItsInputAsText(t *testing.T) {
 	b := newBrain(t, Options{})
 	b.SetResponder(simulator.Play([]scenario.Reply{{Call: "exec", Args: map[string]any{"input": "1 + 1"}}}))
-	got := b.post(responsesURL, `{"input":[{"type":"additional_tools","tools":[{"type":"namespace","name":"functions","tools":[{"type":"custom","name":"exec"}]}]}]}`)
+	got := b.post(responsesURL, `{"model":"m","input":[{"type":"additional_tools","tools":[{"type":"namespace","name":"functions","tools":[{"type":"custom","name":"exec"}]}]}]}`)
 	wantAll(t, got.body, `"input":"1 + 1","name":"exec","namespace":"functions"`, `"type":"custom_tool_call"`)
+}
+
+func TestTokensFollowTheRequest(t *testing.T) {
+	b := newBrain(t, Options{})
+	count := func(body string) int64 {
+		b.post(responsesURL, body)
+		return b.call().Usage.Input
+	}
+	long := strings.Repeat("word ", 48_000)
+	if short, long := count(`{"model":"m","input":"hi"}`), count(`{"model":"m","input":"`+long+`"}`); short > 10 || long < 60_000 || long > 60_010 {
+		t.Errorf("a short request counts %d, and one of 240 KB %d", short, long)
+	}
+	if image := count(`{"model":"m","input":[{"role":"user","content":[{"type":"input_image","image_url":"` + long + `"}]}]}`); image > 2000 {
+		t.Errorf("an image counts %d", image)
+	}
+	id := regexp.MustCompile(`resp_\w+`).FindString(b.post(responsesURL, `{"model":"m","input":"`+long+`"}`).body)
+	if next := count(`{"model":"m","input":"hi","previous_response_id":"` + id + `"}`); next < 60_000 {
+		t.Errorf("a request that continues a long one counts %d", next)
+	}
+}
+
+func TestRetryAfterLetsTheClientTryAgain(t *testing.T) {
+	b := newBrain(t, Options{})
+	for wait, want := range map[time.Duration]string{0: "", 200 * time.Millisecond: "1", 2 * time.Second: "2"} {
+		b.SetResponder(simulator.Play([]scenario.Reply{{Error: 529, RetryAfter: &wait}}))
+		if got := b.post(messagesURL, withTools); got.status != 529 || got.header.Get("Retry-After") != want || got.header.Get("X-Should-Retry") != "" {
+			t.Errorf("%s: %+v", wait, got)
+		}
+	}
 }
 
 func TestScriptedErrors(t *testing.T) {
@@ -113,15 +156,32 @@ func TestAHeldRequestEndsWithTheBrainOrTheGateway(t *testing.T) {
 	}
 }
 
-func TestBadRequestsAreNamed(t *testing.T) {
+func TestARefusalHasItsProvidersShape(t *testing.T) {
 	b := newBrain(t, Options{})
-	if got := b.post(messagesURL, "{"); got.status != http.StatusBadRequest {
-		t.Errorf("bad JSON: %+v", got)
+	got := b.post(messagesURL, `{"model":"m","messages":[]}`)
+	wantAll(t, got.body, `{"error":{"message":"max_tokens: Field required","type":"invalid_request_error"},"request_id":"req_`, `"type":"error"`)
+	if call := b.call(); got.status != http.StatusBadRequest || !call.Refused || call.Failure.Code != FailureInvalidRequest {
+		t.Errorf("status %d, call = %+v", got.status, call)
 	}
-	if got := b.post(responsesURL, strings.Repeat(" ", MaxRequestBytes+1)); got.status != http.StatusRequestEntityTooLarge {
+	wantAll(t, b.post(responsesURL, `{"model":"m","input":[{"type":"function_call_output","call_id":"c","output":""}]}`).body,
+		`{"error":{"code":null,"message":"No tool call found for function call output with call_id c.","param":"input","type":"invalid_request_error"}}`)
+	b.key = "another"
+	wantAll(t, b.post(messagesURL, withTools).body, "authentication_error")
+	wantAll(t, b.post(chatURL, plainRequest(APIChat, false)).body, "invalid_api_key")
+}
+
+func TestABodyThatCannotBeReadIsRefused(t *testing.T) {
+	b := newBrain(t, Options{Manner: simulator.Manner{Lenient: true}})
+	for _, body := range []string{
+		"", "{", "[]", "{} {}", "\x1f\x8b", `{"a":` + strings.Repeat("[", 1<<20), `{"a":[` + strings.Repeat("0,", wire.MaxValues) + "0]}",
+	} {
+		for _, url := range []string{messagesURL, chatURL} {
+			if got := b.post(url, body); got.status != http.StatusBadRequest || !strings.Contains(got.body, "invalid_request_error") || len(got.body) > 2000 {
+				t.Errorf("%.20q: %.300v", body, got)
+			}
+		}
+	}
+	if got := b.post(messagesURL, strings.Repeat(" ", rules.MaxRequestBytes+1)); got.status != http.StatusRequestEntityTooLarge || !strings.Contains(got.body, "request_too_large") {
 		t.Errorf("too large: %+v", got)
 	}
-	b.key = "another"
-	b.post(messagesURL, withTools)
-	wantAll(t, b.warned(), "not a messages request", "larger than 32 MiB", "send the value of ANTHROPIC_API_KEY")
 }

@@ -4,6 +4,7 @@ package recording
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -51,23 +52,38 @@ func carriedOut(calls []gateway.Call, outcome localrun.Outcome) []scenario.Reply
 	return replies
 }
 
-// script keeps only the errors that ended the turn: an SDK does not retry a scripted one as it did the provider's.
+// script keeps the failures that ended the turn, and those that the client got over by asking again.
 func script(calls []gateway.Call, failed bool) []scenario.Reply {
-	var replies, errors []scenario.Reply
+	var replies []scenario.Reply
+	var failures []gateway.Call
 	for i, call := range calls {
-		empty := call.Reply.Text == "" && len(call.Reply.ToolCalls()) == 0
 		switch {
-		case call.Status == 0:
+		case call.Status == 0, call.Refused:
 		case call.Failure != nil:
-			errors = append(errors, call.Reply)
-		case empty && i < len(calls)-1:
+			failures = append(failures, call)
+		case reflect.ValueOf(call.Reply).IsZero() && i < len(calls)-1:
 			// A step that a script has no words for, such as Codex's tool search. A replay needs none.
 		default:
-			replies, errors = append(replies, call.Reply), nil
+			replies, failures = append(append(replies, retried(failures)...), call.Reply), nil
 		}
 	}
-	if failed {
-		replies = append(replies, errors...)
+	for _, call := range failures {
+		if failed {
+			replies = append(replies, call.Reply)
+		}
+	}
+	return replies
+}
+
+// retried scripts failures so that the client asks again. What it did about one that is not retriable, a script cannot tell.
+func retried(failures []gateway.Call) (replies []scenario.Reply) {
+	for _, call := range failures {
+		if call.Reply.Error != 0 && call.Reply.RetryAfter == nil {
+			call.Reply.RetryAfter = new(time.Duration)
+		}
+		if call.Failure.Retriable {
+			replies = append(replies, call.Reply)
+		}
 	}
 	return replies
 }
@@ -77,7 +93,7 @@ func toolCalls(replies []scenario.Reply) int {
 	count := 0
 	for _, reply := range replies {
 		for _, call := range reply.ToolCalls() {
-			if slices.Contains(contract.Tools(), call.Tool) {
+			if reply.Cut == "" && slices.Contains(contract.Tools(), call.Tool) {
 				count++
 			}
 		}

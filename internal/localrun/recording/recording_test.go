@@ -21,6 +21,10 @@ func TestTurn(t *testing.T) {
 		answers   = gateway.Call{Status: 200, Reply: scenario.Reply{Text: "Fine."}}
 		searches  = gateway.Call{Status: 200}
 		fails     = gateway.Call{Status: 500, Reply: scenario.Reply{Error: 500}, Failure: &contract.Failure{}}
+		busy      = gateway.Call{Status: 529, Reply: scenario.Reply{Error: 529}, Failure: &contract.Failure{Retriable: true}}
+		breaks    = gateway.Call{Status: 502, Reply: scenario.Reply{Text: "Fi", Cut: scenario.CutDrop}, Failure: busy.Failure}
+		empty     = gateway.Call{Status: 200, Reply: scenario.Reply{Empty: true}}
+		refused   = gateway.Call{Status: 400, Reply: scenario.Reply{Error: 400}, Failure: busy.Failure, Refused: true}
 		abandoned = gateway.Call{}
 		early     = &scenario.Fault{Kind: scenario.FaultCrash, AfterTool: 1}
 		late      = &scenario.Fault{Kind: scenario.FaultCrash, AfterTool: 2}
@@ -40,6 +44,10 @@ func TestTurn(t *testing.T) {
 		"detours are left out": {
 			[]gateway.Call{searches, fails, lists, abandoned, answers}, early, contract.YieldCompleted,
 			scenario.Turn{Model: []scenario.Reply{lists.Reply, answers.Reply}, Fault: early, Expect: completed},
+		},
+		"failures that the client got over are played again": {
+			[]gateway.Call{busy, breaks, empty, refused, answers}, nil, contract.YieldCompleted,
+			scenario.Turn{Model: []scenario.Reply{{Error: 529, RetryAfter: new(time.Duration)}, breaks.Reply, empty.Reply, answers.Reply}, Expect: completed},
 		},
 		"a fault that a replay would miss is left out": {
 			[]gateway.Call{lists, answers}, late, contract.YieldCompleted,

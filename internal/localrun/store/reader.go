@@ -174,6 +174,8 @@ type Summary struct {
 	// YieldReason is the last completed turn's.
 	YieldReason contract.YieldReason `json:"yield_reason,omitempty"`
 	Usage       contract.TotalUsage  `json:"usage"`
+	// Unscripted means that some turn ran on a live model, or under an oc that did not yet say which.
+	Unscripted bool `json:"-"`
 }
 
 // Summary adds up the session's completed turns.
@@ -188,8 +190,9 @@ func (r *Reader) Summary(ctx context.Context) (Summary, error) {
 		summary.Turns++
 		summary.YieldReason = turn.YieldReason
 		if turn.YieldReason != contract.YieldBudgetExceeded { // such a turn never ran
-			summary.Usage.Add(turn.Usage)
+			summary.Usage.Add(turn.Usage, turn.Scripted)
 		}
+		summary.Unscripted = summary.Unscripted || turn.Attempts > 0 && !turn.Scripted
 	}
 	last, err := r.Last(ctx)
 	if last.Seq > 0 {

@@ -36,7 +36,7 @@ func (a *agent) complete(ctx context.Context, tools []object) ([]object, error) 
 		return nil, errors.New("no gateway is set up")
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
-	body, err := post(ctx, transport, "https://api.anthropic.com/v1/messages", http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}}, request)
+	body, err := post(ctx, transport, "https://api.anthropic.com/v1/messages", http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}, "Anthropic-Version": {"2023-06-01"}}, request)
 	if err != nil {
 		return nil, err
 	}

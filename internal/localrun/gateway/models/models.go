@@ -19,6 +19,7 @@ type Model struct {
 var (
 	claudeName    = regexp.MustCompile(`^claude-(opus|sonnet|haiku|fable|mythos)-(\d{1,2})(?:[-.](\d{1,2}))?(?:$|\D)`)
 	oldClaudeName = regexp.MustCompile(`^claude-(\d)(?:[-.](\d))?-(opus|sonnet|haiku)`)
+	oSeriesName   = regexp.MustCompile(`^o[134](?:$|-)`)
 	gptName       = regexp.MustCompile(`^(gpt)-(\d{1,2})(?:\.(\d{1,2}))?(?:$|-)`)
 )
 
@@ -81,6 +82,11 @@ func (m Model) opusOrSonnet55() bool {
 
 // RefusesEffortWithChatTools is GPT-5.4.
 func (m Model) RefusesEffortWithChatTools() bool { return m.family == "gpt" && m.version == 504 }
+
+// RefusesMaxTokens is the o series and GPT-5 up to 5.6, which take max_completion_tokens in Chat Completions.
+func (m Model) RefusesMaxTokens() bool {
+	return m.family == "gpt" && m.version >= 500 && m.version <= 506 || oSeriesName.MatchString(m.name)
+}
 
 // Successor returns what OpenAI names in place of a retired model, and else nothing.
 func (m Model) Successor() string {

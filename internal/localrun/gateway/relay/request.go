@@ -4,6 +4,7 @@ package relay
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
@@ -29,7 +30,10 @@ func Translate(r wire.Request) (body []byte, leftOut []string, err error) {
 	if r.Continues {
 		return nil, nil, errors.New("a Chat Completions server stores no conversation, so the brain must send its whole history, not an earlier response's id")
 	}
-	in := r.Responses
+	var in wire.ResponsesRequest
+	if err := wire.Decode(r.Body, &in); err != nil {
+		return nil, nil, fmt.Errorf("the relay cannot read the request: %w", err)
+	}
 	out := chatRequest{
 		Model: in.Model, Temperature: in.Temperature, TopP: in.TopP, MaxTokens: in.MaxOutputTokens,
 		ResponseFormat: responseFormat(in.Text.Format),

@@ -1,47 +1,106 @@
 package simulator
 
 import (
+	"cmp"
 	"encoding/json"
+	"math"
 	"net/http"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/stamp"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-// Answer puts a reply in the terms of the request: its names for the tools, and a count of tokens.
-func (s *Script) Answer(r wire.Request, reply scenario.Reply) wire.Answer {
-	answer := wire.Answer{Text: reply.Text}
+// Answer is a reply in the terms of its request: that API's ids and signatures, and its names for the tools.
+type Answer struct {
+	Usage contract.Usage
+	// Fault is set if the answer breaks off with an error or a dropped connection.
+	Fault *wire.Fault
+
+	request wire.Request
+	reply   scenario.Reply
+	// calls have whole arguments, even if the last is to be cut.
+	calls []wire.ToolCall
+	stamp stamp.Stamp
+	style Style
+}
+
+// Answer prepares a reply that is no Error.
+func (s *Script) Answer(r wire.Request, reply scenario.Reply) *Answer {
+	if rules.ThinkingOff(r) {
+		reply.Thinking, reply.HiddenThinking = "", false
+	} else if r.API == wire.Chat && models.Named(r.Model).DeepSeek() {
+		reply.Thinking = cmp.Or(reply.Thinking, "Let me think.") // DeepSeek always does, and wants it back
+	}
+	a := &Answer{request: r, reply: reply, stamp: stamp.New(r.Previous), style: s.manner.Style}
 	offered := s.tools.offered(r)
-	outputBytes := len(reply.Text)
+	outputBytes := len(reply.Thinking) + len(reply.Text)
 	for _, call := range reply.ToolCalls() {
 		arguments := []byte("{}")
 		if call.Args != nil {
 			arguments, _ = json.Marshal(call.Args) // scenario.Load has tried this
 		}
-		answer.Calls = append(answer.Calls, wire.NewToolCall(address(r, offered, call.Tool), string(arguments)))
+		a.calls = append(a.calls, wire.NewToolCall(address(r, offered, call.Tool), string(arguments)))
 		outputBytes += len(call.Tool) + len(arguments)
 	}
-	answer.Usage = contract.Usage{Reported: true, Input: inputTokens(r), Output: tokens(outputBytes)}
-	return answer
+	a.Usage = contract.Usage{Reported: true, Input: rules.InputTokens(r), Output: rules.Tokens(outputBytes)}
+	a.stamp.Tokens, a.stamp.Flags = uint32(min(a.Usage.Tokens(), math.MaxUint32)), a.flags()
+	switch {
+	case reply.Cut == scenario.CutDrop:
+		a.Fault = &wire.Fault{Status: http.StatusBadGateway, Message: "the scripted model's reply broke off"}
+	case reply.Cut == scenario.CutError && r.API == wire.Messages:
+		a.Fault = &wire.Fault{Status: wire.StatusOverloaded, Message: "Overloaded"}
+	case reply.Cut == scenario.CutError:
+		a.Fault = &wire.Fault{Status: http.StatusInternalServerError, Message: "The server had an error while processing your request."}
+	}
+	return a
 }
 
-// inputTokens is an estimate from the number of messages and tools. Their
-// sizes hold paths and dates, and would make it differ from run to run.
-func inputTokens(r wire.Request) int64 {
-	return int64(100 + 50*len(r.Tools) + 20*(len(r.Texts)+len(r.ToolResults)))
+func (a *Answer) flags() (flags uint8) {
+	if a.request.Threaded || a.request.API == wire.Responses && !a.request.JSON.Get("store").False() {
+		flags |= stamp.Stored
+	}
+	if a.thinks() {
+		flags |= stamp.Reasoned
+	}
+	if a.reply.Cut == "" && (a.reply.Text != "" || a.reply.Refusal || len(a.calls) > 0) {
+		flags |= stamp.Followed
+	}
+	return flags
 }
 
-func tokens(bytes int) int64 { return int64(bytes/4 + 1) }
+func (a *Answer) thinks() bool { return a.reply.Thinking != "" || a.reply.HiddenThinking }
 
-// WriteAnswer answers r in its API, as a stream if it asked for one.
-func WriteAnswer(w http.ResponseWriter, r wire.Request, answer wire.Answer) {
-	switch r.API {
+// seal signs the reply's thought with this index.
+func (a *Answer) seal(index int, text string) string {
+	return stamp.Seal{Reply: a.stamp.Reply, Index: uint16(index), Text: stamp.Sum(0, []byte(text)), Context: rules.ThinkingContext(a.request)}.String()
+}
+
+// cutsCall reports whether the answer ends inside the call with this index.
+func (a *Answer) cutsCall(index int) bool { return a.reply.Cut != "" && index == len(a.calls)-1 }
+
+// refusalText is for OpenAI, whose refusals always have one.
+func (a *Answer) refusalText() string { return cmp.Or(a.reply.Text, "I can't help with that.") }
+
+// Write answers in the request's API, as a stream if it asked for one. To drop the connection, it panics with http.ErrAbortHandler.
+func (a *Answer) Write(w http.ResponseWriter) {
+	if !a.request.Stream && a.reply.Cut == scenario.CutError {
+		wire.WriteError(w, a.request.API, a.Fault.Status, a.Fault.Message)
+		return
+	}
+	out := &outlet{ResponseWriter: w, answer: a}
+	switch a.request.API {
 	case wire.Messages:
-		writeMessage(w, r, answer)
+		a.writeMessage(out)
 	case wire.Responses:
-		writeResponse(w, r, answer)
+		a.writeResponse(out)
 	case wire.Chat:
-		writeCompletion(w, r, answer)
+		a.writeCompletion(out)
+	}
+	if a.reply.Cut == scenario.CutDrop {
+		panic(http.ErrAbortHandler)
 	}
 }

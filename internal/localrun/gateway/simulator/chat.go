@@ -4,36 +4,105 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-func writeCompletion(w http.ResponseWriter, r wire.Request, answer wire.Answer) {
-	message, finish := wire.Object{"role": "assistant", "content": answer.Text}, "stop"
-	var calls []wire.Object
-	for i, call := range answer.Calls {
-		calls = append(calls, wire.Object{
-			"index": i, "id": wire.NewID("call_"), "type": "function",
-			"function": wire.Object{"name": call.Name, "arguments": call.Arguments},
-		})
-		message["tool_calls"], finish = calls, "tool_calls"
-	}
-	usage := wire.Object{
-		"prompt_tokens":     answer.Usage.Tokens() - answer.Usage.Output,
-		"completion_tokens": answer.Usage.Output,
-		"total_tokens":      answer.Usage.Tokens(),
-	}
-	body := wire.Object{"id": wire.NewID("chatcmpl-"), "created": time.Now().Unix(), "model": r.Model}
-	if !r.Stream {
-		body["object"], body["usage"] = "chat.completion", usage
-		body["choices"] = []wire.Object{{"index": 0, "message": message, "finish_reason": finish}}
+func (a *Answer) writeCompletion(w http.ResponseWriter) {
+	usage := wire.Object{"prompt_tokens": a.Usage.Input, "completion_tokens": a.Usage.Output, "total_tokens": a.Usage.Tokens()}
+	body := wire.Object{"id": wire.NewID("chatcmpl-"), "object": "chat.completion", "created": time.Now().Unix(), "model": a.request.Model}
+	message, deltas := a.chatMessage()
+	if !a.request.Stream {
+		body["usage"], body["choices"] = usage, []wire.Object{{"index": 0, "message": message, "finish_reason": a.finishReason()}}
 		wire.WriteJSON(w, http.StatusOK, body)
 		return
 	}
 	wire.BeginStream(w)
 	body["object"] = "chat.completion.chunk"
-	body["choices"] = []wire.Object{{"index": 0, "delta": message, "finish_reason": nil}}
-	wire.WriteData(w, body)
-	body["choices"], body["usage"] = []wire.Object{{"index": 0, "delta": wire.Object{}, "finish_reason": finish}}, usage
-	wire.WriteData(w, body)
+	countsUsage := a.request.JSON.Get("stream_options", "include_usage").True()
+	if countsUsage {
+		body["usage"] = nil
+	}
+	send := func(delta wire.Object, finishReason any) {
+		if a.style == Odd {
+			wire.Send(w, []byte(comment))
+		}
+		body["choices"] = []wire.Object{{"index": 0, "delta": delta, "finish_reason": finishReason}}
+		wire.WriteData(w, body)
+	}
+	for _, delta := range deltas {
+		send(delta, nil)
+	}
+	if a.reply.Cut == scenario.CutError {
+		wire.WriteData(w, wire.NewError(wire.Chat, a.Fault.Status, a.Fault.Message).Body(wire.Chat))
+	}
+	if a.Fault != nil {
+		return
+	}
+	if a.style == Tidy {
+		body["usage"] = usage
+	}
+	send(wire.Object{}, a.finishReason())
+	if a.style != Tidy && countsUsage {
+		body["choices"], body["usage"] = []wire.Object{}, usage
+		wire.WriteData(w, body)
+	}
 	wire.Send(w, []byte("data: [DONE]\n\n"))
+}
+
+// chatMessage returns the message whole, and as a stream sends it.
+func (a *Answer) chatMessage() (message wire.Object, deltas []wire.Object) {
+	message = wire.Object{"role": "assistant", "content": nil, "refusal": nil}
+	opening := wire.Object{"role": "assistant", "content": nil}
+	deltas = []wire.Object{opening}
+	say := func(field, text string) {
+		message[field] = text
+		for _, piece := range a.style.pieces(text) {
+			deltas = append(deltas, wire.Object{field: piece})
+		}
+	}
+	// OpenAI keeps its reasoning out of this API.
+	if a.reply.Thinking != "" && models.Named(a.request.Model).DeepSeek() {
+		say("reasoning_content", a.reply.Thinking)
+	}
+	if a.reply.Refusal {
+		say("refusal", a.refusalText())
+	} else if a.reply.Text != "" || len(a.calls) == 0 {
+		opening["content"] = ""
+		say("content", a.reply.Text)
+	}
+	var calls []wire.Object
+	for i, call := range a.calls {
+		if a.cutsCall(i) {
+			call.Arguments = cutShort(call.Arguments)
+		}
+		withArguments := func(arguments string) wire.Object {
+			return wire.Object{"id": a.stamp.ID("call_", i), "type": "function", "function": wire.Object{"name": call.Name, "arguments": arguments}}
+		}
+		calls = append(calls, withArguments(call.Arguments))
+		message["tool_calls"] = calls
+		parts := []wire.Object{withArguments(call.Arguments)}
+		if a.style != Tidy {
+			parts = []wire.Object{withArguments("")}
+			for _, piece := range a.style.pieces(call.Arguments) {
+				parts = append(parts, wire.Object{"function": wire.Object{"arguments": piece}})
+			}
+		}
+		for _, part := range parts {
+			part["index"] = i
+			deltas = append(deltas, wire.Object{"tool_calls": []wire.Object{part}})
+		}
+	}
+	return message, deltas
+}
+
+func (a *Answer) finishReason() string {
+	switch {
+	case a.reply.Cut == scenario.CutMaxTokens:
+		return "length"
+	case len(a.calls) > 0:
+		return "tool_calls"
+	}
+	return "stop"
 }

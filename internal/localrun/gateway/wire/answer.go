@@ -12,9 +12,21 @@ type Object = map[string]any
 
 // Answer is a model's whole reply, in any API.
 type Answer struct {
-	Text  string
-	Calls []ToolCall
-	Usage contract.Usage
+	Thinking, Text string
+	Calls          []ToolCall
+	Usage          contract.Usage
+	Traits
+}
+
+// Traits are what an Answer has besides its words.
+type Traits struct {
+	// HiddenThinking is reasoning that shows no text.
+	HiddenThinking bool
+	Refusal        bool
+	// Truncated means that the model reached its limit of tokens.
+	Truncated bool
+	// Other is a part of a kind that is not read, such as a tool search.
+	Other bool
 }
 
 // ToolCall is a call by the model. Only Responses has namespaces.

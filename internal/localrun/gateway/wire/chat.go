@@ -1,28 +1,14 @@
 package wire
 
-func (r *Request) readChat() error {
-	var body struct {
-		Model    string
-		Stream   bool
-		Messages []struct {
-			Role    string
-			Content Content
-		}
-		Tools []struct{ Function struct{ Name string } }
+func (r *Request) readChat() {
+	for _, tool := range r.JSON.Get("tools").List() {
+		r.Tools = append(r.Tools, tool.Get("function", "name").Text())
 	}
-	if err := Decode(r.Body, &body); err != nil {
-		return err
-	}
-	r.Model, r.Stream = body.Model, body.Stream
-	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, tool.Function.Name)
-	}
-	for _, message := range body.Messages {
-		if message.Role == "tool" {
-			r.ToolResults = append(r.ToolResults, ToolResult{Text: message.Content.Text()})
+	for _, message := range r.JSON.Get("messages").List() {
+		if message.Get("role").Is("tool") {
+			r.addResult(message.Get("tool_call_id"), message.Get("content"))
 		} else {
-			r.addText(message.Role, message.Content.Text())
+			r.addTexts(message)
 		}
 	}
-	return nil
 }

@@ -5,17 +5,49 @@ import (
 	"net/http"
 )
 
-// statusOverloaded is Anthropic's own status.
-const statusOverloaded = 529
+// StatusOverloaded is Anthropic's own status.
+const StatusOverloaded = 529
+
+// Error is a failure in a provider's words.
+type Error struct {
+	Status int
+	// Code is OpenAI's code, or Anthropic's error_code. Param is OpenAI's name for the offending part.
+	Code, Param, Message string
+}
+
+// NewError returns an error with the code that goes with its status.
+func NewError(api API, status int, message string) Error {
+	e := Error{Status: status, Message: message}
+	if api != Messages {
+		kind, code := openAIErrorType(status)
+		e.Code = cmp.Or(code, kind)
+	}
+	return e
+}
+
+// Body is the error in the shape of api.
+func (e Error) Body(api API) Object {
+	if api != Messages {
+		kind, _ := openAIErrorType(e.Status)
+		return Object{"error": Object{"type": kind, "code": orNull(e.Code), "param": orNull(e.Param), "message": e.Message}}
+	}
+	inner := Object{"type": anthropicErrorType(e.Status), "message": e.Message}
+	if e.Code != "" {
+		inner["details"] = Object{"error_code": e.Code}
+	}
+	return Object{"type": "error", "error": inner, "request_id": NewID("req_")}
+}
 
 // WriteError fails a request as api's provider would.
 func WriteError(w http.ResponseWriter, api API, status int, message string) {
-	if api == Messages {
-		WriteJSON(w, status, Object{"type": "error", "error": Object{"type": anthropicErrorType(status), "message": message}})
-		return
+	WriteJSON(w, status, NewError(api, status, message).Body(api))
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
 	}
-	kind, code := openAIErrorType(status)
-	WriteJSON(w, status, Object{"error": Object{"type": kind, "code": cmp.Or(code, kind), "param": nil, "message": message}})
+	return text
 }
 
 func anthropicErrorType(status int) string {
@@ -32,7 +64,7 @@ func anthropicErrorType(status int) string {
 		return "request_too_large"
 	case http.StatusTooManyRequests:
 		return "rate_limit_error"
-	case statusOverloaded:
+	case StatusOverloaded:
 		return "overloaded_error"
 	}
 	if status >= 500 {

@@ -61,7 +61,7 @@ func statusOf(code string) int {
 	case "rate_limit_error", "rate_limit_exceeded":
 		return http.StatusTooManyRequests
 	case "overloaded_error":
-		return statusOverloaded
+		return StatusOverloaded
 	}
 	return 0
 }

@@ -1,51 +1,28 @@
 package wire
 
-import (
-	"cmp"
-	"encoding/json"
-	"strings"
-)
+import "cmp"
 
-type messagesRequest struct {
-	Model     string
-	Stream    bool
-	MaxTokens int `json:"max_tokens"`
-	System    Content
-	Messages  []struct {
-		Role    string
-		Content Content
-	}
-	Tools        []struct{ Name, Type string }
-	Thread       struct{ Type string }
-	OutputConfig struct {
-		Format struct {
-			Schema struct{ Properties map[string]json.RawMessage }
-		}
-	} `json:"output_config"`
-}
-
-func (r *Request) readMessages() error {
-	var body messagesRequest
-	if err := Decode(r.Body, &body); err != nil {
-		return err
-	}
-	r.Model, r.Stream, r.System = body.Model, body.Stream, body.System.Text()
-	r.Threaded, r.Continues = body.Thread.Type != "", body.Thread.Type == "continue"
-	for _, tool := range body.Tools {
-		if !strings.Contains(strings.ToLower(tool.Name), "placeholder") {
-			r.Tools = append(r.Tools, cmp.Or(tool.Name, tool.Type))
+func (r *Request) readMessages() {
+	body := r.JSON
+	r.Instructions = textsIn(body.Get("system"))
+	r.Threaded, r.Continues = body.Get("thread", "type").Set(), body.Get("thread", "type").Is("continue")
+	r.Previous = body.Get("thread", "previous_message_id").Text()
+	r.OneCallAtATime = body.Get("tool_choice", "disable_parallel_tool_use").True()
+	for _, tool := range body.Get("tools").List() {
+		// pi and Claude declare these two, which cannot be called, to switch a feature on.
+		if name := tool.Get("name"); !name.Is("__pi_deferred_placeholder__", "DeferredToolPlaceholder") {
+			r.Tools = append(r.Tools, cmp.Or(name.Text(), tool.Get("type").Text()))
 		}
 	}
-	for _, message := range body.Messages {
-		for _, part := range message.Content {
-			if part.Type == "tool_result" {
-				r.ToolResults = append(r.ToolResults, ToolResult{Text: TextOf(part.Content), IsError: part.IsError})
+	for _, message := range body.Get("messages").List() {
+		r.addTexts(message)
+		for _, block := range message.Get("content").List() {
+			if block.Get("type").Is("tool_result") {
+				r.addResult(block.Get("tool_use_id"), block.Get("content"))
 			}
-			r.addText(message.Role, part.Text)
 		}
 	}
-	warmsCache := body.MaxTokens == 1
-	wantsTitle := len(r.Tools) == 0 && body.OutputConfig.Format.Schema.Properties["title"] != nil
+	warmsCache := body.Get("max_tokens").Set() && body.Get("max_tokens").Number() <= 1
+	wantsTitle := len(r.Tools) == 0 && body.Get("output_config", "format", "schema", "properties", "title").Set()
 	r.Main = !warmsCache && !wantsTitle
-	return nil
 }

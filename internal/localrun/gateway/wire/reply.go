@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -23,8 +24,11 @@ type Reply struct {
 	// Relayed means that the brain gets only what is read here, so a part of the answer must not go missing.
 	Relayed bool
 
-	text  strings.Builder
-	calls []*partialCall
+	thinking, text strings.Builder
+	traits         Traits
+	// thought is whether there was a thinking block or a reasoning item.
+	thought bool
+	calls   []*partialCall
 	// reasoning holds Chat's reasoning texts, by the field that the provider uses.
 	reasoning map[string]*strings.Builder
 }
@@ -74,7 +78,10 @@ func (r *Reply) Whole(body []byte) {
 
 // Answer returns what has been read so far.
 func (r *Reply) Answer() Answer {
-	answer := Answer{Text: r.text.String(), Usage: r.Usage}
+	reasoning := r.Reasoning()
+	answer := Answer{Thinking: cmp.Or(r.thinking.String(), reasoning["reasoning_content"], reasoning["reasoning"]), Text: r.text.String(), Usage: r.Usage, Traits: r.traits}
+	answer.Truncated = answer.Truncated || r.Finish == "length"
+	answer.HiddenThinking = answer.HiddenThinking || r.thought && answer.Thinking == ""
 	for _, partial := range r.calls {
 		call := partial.ToolCall
 		if partial.arguments.Len() > 0 {

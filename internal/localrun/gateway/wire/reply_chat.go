@@ -74,6 +74,7 @@ func sparesAnswer(err error) bool {
 func (r *Reply) addChatDelta(delta *chatDelta) Delta {
 	text := delta.Content + delta.Refusal
 	r.text.WriteString(text)
+	r.traits.Refusal = r.traits.Refusal || delta.Refusal != ""
 	reasoned := r.addReasoning("reasoning_content", delta.ReasoningContent) + r.addReasoning("reasoning", delta.Reasoning)
 	for _, part := range delta.ToolCalls {
 		// Some servers give every call the index 0, and tell them apart by id.

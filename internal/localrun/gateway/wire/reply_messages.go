@@ -3,13 +3,14 @@ package wire
 import "encoding/json"
 
 type contentBlock struct {
-	Type, Text, ID, Name string
-	Input                json.RawMessage
+	Type, Text, Thinking, ID, Name string
+	Input                          json.RawMessage
 }
 
 type message struct {
-	Content []contentBlock
-	Usage   json.RawMessage
+	Content    []contentBlock
+	Usage      json.RawMessage
+	StopReason string `json:"stop_reason"`
 }
 
 func (r *Reply) messagesEvent(data []byte) Delta {
@@ -19,8 +20,9 @@ func (r *Reply) messagesEvent(data []byte) Delta {
 		Message      message
 		ContentBlock contentBlock `json:"content_block"`
 		Delta        struct {
-			Text        string
-			PartialJSON string `json:"partial_json"`
+			Text, Thinking string
+			StopReason     string `json:"stop_reason"`
+			PartialJSON    string `json:"partial_json"`
 		}
 		Usage json.RawMessage
 	}
@@ -32,12 +34,14 @@ func (r *Reply) messagesEvent(data []byte) Delta {
 		r.addBlock(event.Index, event.ContentBlock)
 	case "content_block_delta":
 		r.text.WriteString(event.Delta.Text)
+		r.thinking.WriteString(event.Delta.Thinking)
 		if call := r.callAt(event.Index); call != nil {
 			call.arguments.WriteString(event.Delta.PartialJSON)
 		}
 		return Delta{Text: event.Delta.Text, Output: true}
 	case "message_delta":
 		r.messagesUsage(event.Usage)
+		r.stopped(event.Delta.StopReason)
 	case "message_stop":
 		r.Done = true
 	case "error":
@@ -53,12 +57,31 @@ func (r *Reply) wholeMessage(body []byte) {
 		r.addBlock(i, block)
 	}
 	r.messagesUsage(whole.Usage)
+	r.stopped(whole.StopReason)
+}
+
+func (r *Reply) stopped(reason string) {
+	switch reason {
+	case "refusal":
+		r.traits.Refusal = true
+	case "max_tokens", "model_context_window_exceeded", "max_output_tokens":
+		r.traits.Truncated = true
+	}
 }
 
 func (r *Reply) addBlock(index int, block contentBlock) {
 	r.text.WriteString(block.Text)
-	if block.Type == "tool_use" {
+	r.thinking.WriteString(block.Thinking)
+	switch block.Type {
+	case "text":
+	case "thinking":
+		r.thought = true
+	case "redacted_thinking":
+		r.traits.HiddenThinking = true
+	case "tool_use":
 		r.calls = append(r.calls, &partialCall{index: index, ToolCall: ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)}})
+	default:
+		r.traits.Other = true
 	}
 }
 

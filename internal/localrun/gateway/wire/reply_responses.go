@@ -6,8 +6,9 @@ import (
 )
 
 type response struct {
-	Output []Item
-	Usage  *struct {
+	Output     []Item
+	Incomplete struct{ Reason string } `json:"incomplete_details"`
+	Usage      *struct {
 		Input   int64 `json:"input_tokens"`
 		Output  int64 `json:"output_tokens"`
 		Details struct {
@@ -41,7 +42,9 @@ func (r *Reply) responsesEvent(data []byte) Delta {
 func (r *Reply) wholeResponse(body []byte) {
 	var whole response
 	r.note(body, Decode(body, &whole))
+	r.stopped(whole.Incomplete.Reason)
 	if r.text.Len() == 0 && len(r.calls) == 0 {
+		r.thinking.Reset()
 		for _, item := range whole.Output {
 			r.addItem(item)
 		}
@@ -52,9 +55,19 @@ func (r *Reply) wholeResponse(body []byte) {
 }
 
 func (r *Reply) addItem(item Item) {
-	if call, ok := item.Call(); ok {
+	switch call, isCall := item.Call(); {
+	case isCall:
 		r.calls = append(r.calls, &partialCall{ToolCall: call})
-	} else if item.Type == "message" {
+	case item.Type == "reasoning":
+		r.thought = true
+		r.thinking.WriteString(item.Summary.Text())
+	case item.Type == "message":
 		r.text.WriteString(item.Content.Text())
+		for _, part := range item.Content {
+			r.text.WriteString(part.Refusal)
+			r.traits.Refusal = r.traits.Refusal || part.Refusal != ""
+		}
+	default:
+		r.traits.Other = true
 	}
 }

@@ -3,9 +3,11 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -26,7 +28,8 @@ type Request struct {
 	// Main is false for an SDK's side requests, such as for a title.
 	Main   bool
 	Stream bool
-	System string
+	// Instructions are the system's and the developer's texts, in order.
+	Instructions []string
 	// Tools are named as offered. One in a namespace reads NAMESPACE__NAME, and
 	// a provider's own tool goes by its type.
 	Tools []string
@@ -35,53 +38,75 @@ type Request struct {
 	ToolResults []ToolResult
 	// Continues is true if the request refers to earlier conversation by a provider's id.
 	Continues bool
+	// Previous is the id of the reply that it follows, if it names one.
+	Previous string
+	// OneCallAtATime is true if the request forbids several calls in one reply.
+	OneCallAtATime bool
 	// Threaded is true if the request uses Anthropic's message threads.
 	Threaded bool
-	// Responses and Declared are a Responses request and its Tools, in full.
-	Responses ResponsesRequest
-	Declared  []Declared
-	Body      []byte
+	// Declared are the Tools of a Responses request, in full.
+	Declared []Declared
+	// JSON is the whole of Body, with its structure. The caller of Parse sets Header.
+	JSON   *Node
+	Body   []byte
+	Header http.Header
 }
 
 // ToolResult is a tool's answer, as the brain passed it to the model.
-type ToolResult struct {
-	Text    string
-	IsError bool
-}
+type ToolResult struct{ CallID, Text string }
 
-// Parse reads the body of a request.
+// Parse reads the body of a request. Whether a provider would take it is for package rules to say.
 func Parse(api API, body []byte) (Request, error) {
 	r := Request{API: api, Main: true, Body: body}
-	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		return r, fmt.Errorf("the body is not a %s request: it is no JSON object", api)
-	}
-	var err error
-	switch api {
-	case Messages:
-		err = r.readMessages()
-	case Responses:
-		err = r.readResponses()
-	case Chat:
-		err = r.readChat()
+	tree, err := readTree(body)
+	if err == nil && tree.Kind() != '{' {
+		err = errors.New("it is no JSON object")
 	}
 	if err != nil {
 		return r, fmt.Errorf("the body is not a %s request: %w", api, err)
 	}
+	r.read(tree)
 	return r, nil
 }
 
-// addText files text by the role of its author.
-func (r *Request) addText(role, text string) {
-	switch {
-	case text == "":
-	case role != "system" && role != "developer":
-		r.Texts = append(r.Texts, text)
-	case r.System == "":
-		r.System = text
-	default:
-		r.System += "\n\n" + text
+func (r *Request) read(body *Node) {
+	r.JSON, r.Model, r.Stream = body, body.Get("model").Text(), body.Get("stream").True()
+	r.OneCallAtATime = body.Get("parallel_tool_calls").False()
+	switch r.API {
+	case Messages:
+		r.readMessages()
+	case Chat:
+		r.readChat()
+	case Responses:
+		r.readResponses()
 	}
 }
+
+// addTexts files a message's texts by the role of its author.
+func (r *Request) addTexts(message *Node) {
+	for _, text := range textsIn(message.Get("content")) {
+		if message.Get("role").Is("system", "developer") {
+			r.Instructions = append(r.Instructions, text)
+		} else {
+			r.Texts = append(r.Texts, text)
+		}
+	}
+}
+
+func (r *Request) addResult(callID, content *Node) {
+	r.ToolResults = append(r.ToolResults, ToolResult{CallID: callID.Text(), Text: textIn(content)})
+}
+
+// textsIn reads a string, or a list of parts. It leaves out what is empty.
+func textsIn(content *Node) []string {
+	texts := []string{content.Text()}
+	for _, part := range content.List() {
+		texts = append(texts, part.Get("text").Text())
+	}
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+func textIn(content *Node) string { return strings.Join(textsIn(content), "\n") }
 
 // Content is a list of parts, which all three APIs let a plain string stand for.
 type Content []Part
@@ -91,9 +116,7 @@ type Part struct {
 	Type     string          `json:"type"`
 	Text     string          `json:"text"`
 	ImageURL json.RawMessage `json:"image_url"`
-	// Content and IsError belong to a Messages tool_result.
-	Content json.RawMessage `json:"content"`
-	IsError bool            `json:"is_error"`
+	Refusal  string          `json:"refusal"`
 }
 
 // Text joins the parts that are text.

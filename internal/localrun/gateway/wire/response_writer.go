@@ -14,22 +14,41 @@ import (
 // ResponseWriter writes a Responses answer piece by piece. For a request that
 // does not stream, it writes the whole at the end.
 type ResponseWriter struct {
+	ResponseManner
 	w        http.ResponseWriter
 	events   io.Writer
 	streams  bool
 	response Object
 	output   []Object
 	sequence int
-	// textID names the open message, if there is one.
-	textID string
-	text   strings.Builder
+	calls    int
+	// open is the item that is being written, if any, and text what it holds so far.
+	open *openItem
+	text strings.Builder
 }
 
-// NewResponseWriter begins the answer to r.
+// ResponseManner says how a response names its parts, and cuts its texts into deltas.
+type ResponseManner struct {
+	ID string
+	// Name gives an id. Its index is a call's place among the calls, and else 0.
+	Name   func(prefix string, index int) string
+	Pieces func(text string) []string
+}
+
+// NewResponseWriter begins the answer to r, with random ids and each text as one delta.
 func NewResponseWriter(w http.ResponseWriter, r Request) *ResponseWriter {
-	out := &ResponseWriter{w: w, events: io.Discard, streams: r.Stream, output: []Object{}}
+	return NewResponseWriterWith(w, r, ResponseManner{
+		ID:     NewID("resp_"),
+		Name:   func(prefix string, _ int) string { return NewID(prefix) },
+		Pieces: func(text string) []string { return []string{text} },
+	})
+}
+
+// NewResponseWriterWith begins the answer to r.
+func NewResponseWriterWith(w http.ResponseWriter, r Request, manner ResponseManner) *ResponseWriter {
+	out := &ResponseWriter{ResponseManner: manner, w: w, events: io.Discard, streams: r.Stream, output: []Object{}}
 	out.response = Object{
-		"id": NewID("resp_"), "object": "response", "created_at": time.Now().Unix(),
+		"id": manner.ID, "object": "response", "created_at": time.Now().Unix(),
 		"model": r.Model, "status": "in_progress", "output": []Object{},
 	}
 	if r.Stream {
@@ -40,46 +59,8 @@ func NewResponseWriter(w http.ResponseWriter, r Request) *ResponseWriter {
 	return out
 }
 
-// Text adds to the assistant's message.
-func (o *ResponseWriter) Text(delta string) {
-	if delta == "" {
-		return
-	}
-	if o.textID == "" {
-		o.textID = NewID("msg_")
-		o.itemEvent("response.output_item.added", Object{"item": o.message("in_progress", []Object{})})
-		o.textEvent("response.content_part.added", "part", outputText(""))
-	}
-	o.text.WriteString(delta)
-	o.textEvent("response.output_text.delta", "delta", delta)
-}
-
-// Call adds a tool call.
-func (o *ResponseWriter) Call(call ToolCall) {
-	o.closeText()
-	kind, field, id := "function_call", "arguments", NewID("fc_")
-	if call.Freeform {
-		kind, field, id = "custom_tool_call", "input", NewID("ctc_")
-	}
-	item := Object{"type": kind, "id": id, "call_id": cmp.Or(call.ID, NewID("call_")), "name": call.Name, field: "", "status": "in_progress"}
-	if call.Namespace != "" {
-		item["namespace"] = call.Namespace
-	}
-	o.itemEvent("response.output_item.added", Object{"item": item})
-	o.itemEvent("response."+kind+"_"+field+".delta", Object{"item_id": id, "delta": call.Arguments})
-	o.itemEvent("response."+kind+"_"+field+".done", Object{"item_id": id, "name": call.Name, field: call.Arguments})
-	item[field], item["status"] = call.Arguments, "completed"
-	o.itemDone(item)
-}
-
-// Reasoning adds an item that the client does not show, and sends back with its next request.
-func (o *ResponseWriter) Reasoning(state string) {
-	o.closeText()
-	item := Object{"type": "reasoning", "id": NewID("rs_"), "summary": []Object{}}
-	o.itemEvent("response.output_item.added", Object{"item": item})
-	item["encrypted_content"] = state
-	o.itemDone(item)
-}
+// Idle sends the event that stands for no progress at all.
+func (o *ResponseWriter) Idle() { o.event("keepalive", Object{}) }
 
 // KeepAlive tells the client that the model is still at work.
 func (o *ResponseWriter) KeepAlive() { o.event("response.in_progress", Object{"response": o.response}) }
@@ -107,6 +88,17 @@ func (o *ResponseWriter) Fail(fault *Fault) {
 	o.end("failed", Object{"error": Object{"code": cmp.Or(code, kind), "message": fault.Message}})
 }
 
+// BreakOff is Fail as OpenAI does it: an error event comes first, and what was being written is never finished.
+func (o *ResponseWriter) BreakOff(fault *Fault) {
+	o.open = nil
+	e := NewError(Responses, fault.Status, fault.Message)
+	// The reference has the error's fields in the event itself, and the official clients look under "error".
+	event := e.Body(Responses)
+	maps.Copy(event, Object{"code": e.Code, "message": e.Message, "param": nil})
+	o.event("error", event)
+	o.Fail(fault)
+}
+
 func responseUsage(usage contract.Usage) Object {
 	if !usage.Reported {
 		return nil
@@ -121,47 +113,13 @@ func responseUsage(usage contract.Usage) Object {
 }
 
 func (o *ResponseWriter) end(status string, fields Object) {
-	o.closeText()
+	o.closeItem(status == "completed")
 	maps.Copy(o.response, fields)
 	o.response["status"], o.response["output"] = status, o.output
 	o.event("response."+status, Object{"response": o.response})
 	if !o.streams {
 		WriteJSON(o.w, http.StatusOK, o.response)
 	}
-}
-
-func (o *ResponseWriter) closeText() {
-	if o.textID == "" {
-		return
-	}
-	part := outputText(o.text.String())
-	o.textEvent("response.output_text.done", "text", o.text.String())
-	o.textEvent("response.content_part.done", "part", part)
-	o.itemDone(o.message("completed", []Object{part}))
-	o.textID = ""
-	o.text.Reset()
-}
-
-func (o *ResponseWriter) message(status string, content []Object) Object {
-	return Object{"type": "message", "id": o.textID, "role": "assistant", "status": status, "content": content}
-}
-
-func outputText(text string) Object {
-	return Object{"type": "output_text", "text": text, "annotations": []Object{}}
-}
-
-func (o *ResponseWriter) itemDone(item Object) {
-	o.itemEvent("response.output_item.done", Object{"item": item})
-	o.output = append(o.output, item)
-}
-
-func (o *ResponseWriter) textEvent(name, key string, value any) {
-	o.itemEvent(name, Object{"item_id": o.textID, "content_index": 0, key: value})
-}
-
-func (o *ResponseWriter) itemEvent(name string, data Object) {
-	data["output_index"] = len(o.output)
-	o.event(name, data)
 }
 
 func (o *ResponseWriter) event(name string, data Object) {

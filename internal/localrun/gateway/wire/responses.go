@@ -7,19 +7,16 @@ import (
 
 // ResponsesRequest is the body of POST /v1/responses.
 type ResponsesRequest struct {
-	Model              string
-	Stream             bool
-	Instructions       string
-	Input              Items
-	Tools              []Tool
-	PreviousResponseID string `json:"previous_response_id"`
-	Conversation       json.RawMessage
-	Temperature        *float64
-	TopP               *float64 `json:"top_p"`
-	MaxOutputTokens    *int     `json:"max_output_tokens"`
-	ParallelToolCalls  *bool    `json:"parallel_tool_calls"`
-	ToolChoice         any      `json:"tool_choice"`
-	Text               struct{ Format Object }
+	Model             string
+	Stream            bool
+	Instructions      string
+	Input             Items
+	Temperature       *float64
+	TopP              *float64 `json:"top_p"`
+	MaxOutputTokens   *int     `json:"max_output_tokens"`
+	ParallelToolCalls *bool    `json:"parallel_tool_calls"`
+	ToolChoice        any      `json:"tool_choice"`
+	Text              struct{ Format Object }
 }
 
 // Items is a conversation, which a plain string from the user may stand for.
@@ -37,17 +34,15 @@ type Item struct {
 	Input            string
 	Output           json.RawMessage
 	EncryptedContent string `json:"encrypted_content"`
-	// Tools are those that a tool search found, or that the item adds.
-	Tools []Tool
+	Summary          Content
 }
 
-// Tool is a tool on offer, or a namespace of them.
+// Tool is a tool on offer.
 type Tool struct {
 	Type        string
 	Name        string
 	Description string
 	Parameters  json.RawMessage
-	Tools       []Tool
 }
 
 // Declared is a tool, with the namespace that it is in.
@@ -89,38 +84,50 @@ func FlatName(namespace, name string) string {
 	return namespace + "__" + name
 }
 
-func (r *Request) readResponses() error {
-	body := &r.Responses
-	if err := Decode(r.Body, body); err != nil {
-		return err
+func (r *Request) readResponses() {
+	body := r.JSON
+	r.Instructions, r.Previous = textsIn(body.Get("instructions")), body.Get("previous_response_id").Text()
+	r.Continues = r.Previous != "" || body.Get("conversation").Set()
+	r.addTools("", body.Get("tools"))
+	if input := body.Get("input").Text(); input != "" {
+		r.Texts = []string{input}
 	}
-	r.Model, r.Stream, r.System = body.Model, body.Stream, body.Instructions
-	r.Continues = body.PreviousResponseID != "" || present(body.Conversation)
-	r.addTools("", body.Tools)
-	for _, item := range body.Input {
-		switch {
-		case item.IsMessage():
-			for _, part := range item.Content {
-				r.addText(item.Role, part.Text)
-			}
-		case item.IsOutput():
-			r.ToolResults = append(r.ToolResults, ToolResult{Text: TextOf(item.Output)})
-		case item.Type == "item_reference":
+	for _, item := range body.Get("input").List() {
+		switch ItemType(item) {
+		case "message":
+			r.addTexts(item)
+		case "function_call_output", "custom_tool_call_output":
+			r.addResult(item.Get("call_id"), item.Get("output"))
+		case "item_reference":
 			r.Continues = true
 		}
-		r.addTools("", item.Tools)
+		r.addTools("", item.Get("tools"))
 	}
-	return nil
 }
 
-func (r *Request) addTools(namespace string, tools []Tool) {
-	for _, tool := range tools {
+// ItemType knows that a message and a reference may leave their type out.
+func ItemType(item *Node) string {
+	switch {
+	case item.Get("type").Set():
+		return item.Get("type").Text()
+	case item.Get("id").Set() && !item.Get("role").Set():
+		return "item_reference"
+	}
+	return "message"
+}
+
+func (r *Request) addTools(namespace string, tools *Node) {
+	for _, node := range tools.List() {
+		tool := Tool{Type: node.Get("type").Text(), Name: node.Get("name").Text(), Description: node.Get("description").Text()}
 		if tool.Type == "namespace" {
-			r.addTools(tool.Name, tool.Tools)
-		} else {
-			r.Tools = append(r.Tools, FlatName(namespace, cmp.Or(tool.Name, tool.Type)))
-			r.Declared = append(r.Declared, Declared{Namespace: namespace, Tool: tool})
+			r.addTools(tool.Name, node.Get("tools"))
+			continue
 		}
+		if parameters := node.Get("parameters"); parameters.Set() {
+			tool.Parameters = parameters.Raw
+		}
+		r.Tools = append(r.Tools, FlatName(namespace, cmp.Or(tool.Name, tool.Type)))
+		r.Declared = append(r.Declared, Declared{Namespace: namespace, Tool: tool})
 	}
 }
 

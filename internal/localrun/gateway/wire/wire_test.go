@@ -27,11 +27,11 @@ func conversations() map[API]string {
 func TestOneConversationReadsTheSameInEachAPI(t *testing.T) {
 	for api, body := range conversations() {
 		want := Request{
-			API: api, Model: "m", Main: true, System: "Be brief.\n\nBe kind.", Tools: []string{"mcp__oc__ls"},
+			API: api, Model: "m", Main: true, Instructions: []string{"Be brief.", "Be kind."}, Tools: []string{"mcp__oc__ls"},
 			Texts: []string{"List", "Listing."}, ToolResults: []ToolResult{{Text: "[]"}},
 		}
 		got, err := Parse(api, []byte(body))
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Request{}, "Body", "Responses", "Declared")); diff != "" || err != nil {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Request{}, "Body", "JSON", "Declared")); diff != "" || err != nil {
 			t.Errorf("%s: %v %s", api, err, diff)
 		}
 	}

@@ -34,8 +34,7 @@ func BeginStream(w http.ResponseWriter) {
 // WriteEvent writes a server-sent event whose name is also its data's type.
 func WriteEvent(w io.Writer, name string, data Object) {
 	data["type"] = name
-	Send(w, fmt.Appendf(nil, "event: %s\n", name))
-	WriteData(w, data)
+	Send(w, fmt.Appendf(nil, "event: %s\ndata: %s\n\n", name, marshal(data)))
 }
 
 // WriteData writes a server-sent event that has no name.

@@ -1,0 +1,50 @@
+package localrun
+
+import (
+	"fmt"
+
+	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/problem"
+)
+
+// refusalHint is for a turn that failed after a refusal, whose own fix has been shown.
+const refusalHint = "fix the request that the model refused; `oc runtime dev --lenient` turns a refusal into a warning meanwhile"
+
+// modelRefused explains a broken rule, once in a turn.
+func (s *Session) modelRefused(refusal *gateway.Refusal) {
+	a := s.currentAttempt()
+	when := a.describeMoment()
+	if s.options.OnRefusal != nil {
+		s.options.OnRefusal(refusal, when)
+	}
+	explanation := fmt.Sprintf("a provider refuses the brain's model request, %s\nexpected: %s\ngot: %s", when, refusal.Expected(), refusal.Found())
+	if a == nil {
+		s.warnings.Say(explanation + "\nfix: " + refusal.Rule.Fix)
+		return
+	}
+	if _, explained := a.broken.LoadOrStore(refusal.Rule.ID, true); explained {
+		return
+	}
+	if s.options.Manner.Lenient {
+		s.warnf("%s\nfix: %s", explanation, refusal.Rule.Fix)
+		return
+	}
+	s.options.Feed.Publish(feed.Failure{Err: problem.New(problem.Runtime, "%s", s.mask(explanation)).Hint("%s", refusal.Rule.Fix)})
+}
+
+// describeMoment says what led up to now. The attempt is nil between turns.
+func (a *attempt) describeMoment() string {
+	switch {
+	case a == nil:
+		return "between two turns"
+	case a.number > 1:
+		return fmt.Sprintf("in attempt %d at this turn", a.number)
+	case a.before == "":
+		return "in the session's first turn"
+	case a.before == contract.YieldCanceled:
+		return "in the turn after one that was canceled"
+	}
+	return fmt.Sprintf("in the turn after one that ended with %s", a.before)
+}
