@@ -50,10 +50,6 @@ linters:
       - linters: [errcheck, nilerr]
         path: _test\.go$|^internal/testkit/
         source: '\b_(, \w+)* :?= |\.(Close|Flush|Remove|RemoveAll|Fprint|Fprintf|Fprintln)\(|return '
-      # These writes fail only for a caller who has gone. A comment there would change the starter's digest.
-      - linters: [errcheck]
-        path: ^examples/fake/main\.go$
-        source: '_ = .*\.(Encode|Flush)\('
       # Brains and benchmark commands are programs of their own.
       - path: ^(examples|bench|internal/testkit/testbrain)/
         linters: [forbidigo]

@@ -60,7 +60,7 @@ func (a *agent) loop(ctx context.Context) error {
 
 	for range cmp.Or(config.MaxTurns, 24) {
 		answer, err := a.model.complete(ctx, modelRequest{
-			Model: a.modelName(), System: config.SystemPrompt, MaxTokens: 8192, Tools: tools, Messages: journal.Messages,
+			Model: a.modelName(), System: config.SystemPrompt, MaxTokens: 8192, Stream: true, Tools: tools, Messages: journal.Messages,
 		})
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func (a *agent) loop(ctx context.Context) error {
 		a.emit(object{"type": "assistant", "message": answer})
 		journal.add("assistant", answer.Content)
 
-		results := a.callTools(ctx, answer.Content)
+		results := a.callTools(ctx, answer)
 		if len(results) > 0 {
 			a.emit(object{"type": "user", "message": message{"user", results}})
 			journal.add("user", results)
@@ -84,16 +84,19 @@ func (a *agent) loop(ctx context.Context) error {
 
 // callTools returns a tool_result block for each tool_use block. A failure is
 // a result too: the model decides what to do about it.
-func (a *agent) callTools(ctx context.Context, content []object) []object {
+func (a *agent) callTools(ctx context.Context, answer modelAnswer) []object {
 	var results []object
-	for _, block := range content {
+	for _, block := range answer.Content {
 		if block["type"] != "tool_use" {
 			continue
 		}
 		name, _ := block["name"].(string)
-		text, err := a.callTool(ctx, strings.TrimPrefix(name, toolPrefix), block["input"])
+		text, err := "", errors.New("not run: the reply was cut short")
+		if !answer.cutShort() {
+			text, err = a.callTool(ctx, strings.TrimPrefix(name, toolPrefix), block["input"])
+		}
 		if err != nil {
-			text = err.Error()
+			text = cmp.Or(err.Error(), "the tool failed")
 		}
 		results = append(results, object{"type": "tool_result", "tool_use_id": block["id"], "content": text, "is_error": err != nil})
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 const journalVersion = 1
@@ -44,8 +46,12 @@ func openJournal(stateDir, turnID string) (*journal, error) {
 	return j, nil
 }
 
-// add leaves out an empty message, which the API would refuse from then on.
+// add leaves out blank text and an empty message, which the API would refuse from then on.
 func (j *journal) add(role string, content []object) {
+	content = slices.DeleteFunc(slices.Clone(content), func(block object) bool {
+		text, isText := block["text"].(string)
+		return isText && strings.TrimSpace(text) == ""
+	})
 	if len(content) > 0 {
 		j.Messages = append(j.Messages, message{role, content})
 	}

@@ -77,10 +77,9 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) {
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	lines, seq := json.NewEncoder(w), 0
-	// A failed write means an aborted request, which the context reports.
 	emit := func(event object) {
-		_ = lines.Encode(object{"seq": seq, "kind": event["type"], "msg": event})
-		_ = http.NewResponseController(w).Flush()
+		_ = lines.Encode(object{"seq": seq, "kind": event["type"], "msg": event}) // a failed write means an aborted request, which the context reports
+		_ = http.NewResponseController(w).Flush()                                 // as above
 		seq++
 	}
 	reason, err := runTurn(r.Context(), s.model, request, emit)
@@ -89,7 +88,7 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) {
 		log.Printf("%s: %v", request.TurnID, err)
 		done["reason"], done["error"] = "error", object{"type": "turn_failed", "message": err.Error()}
 	}
-	_ = lines.Encode(done)
+	_ = lines.Encode(done) // as above
 }
 
 func refuse(w http.ResponseWriter, status int, kind, message string) {
@@ -99,5 +98,5 @@ func refuse(w http.ResponseWriter, status int, kind, message string) {
 func reply(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
+	_ = json.NewEncoder(w).Encode(body) // a caller who has gone needs no answer
 }

@@ -4,9 +4,13 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
+	"strconv"
+	"time"
 )
 
 const messagesURL = "https://api.anthropic.com/v1/messages"
@@ -26,6 +30,7 @@ type modelRequest struct {
 	Model     string    `json:"model"`
 	System    string    `json:"system,omitempty"`
 	MaxTokens int       `json:"max_tokens"`
+	Stream    bool      `json:"stream"`
 	Tools     []object  `json:"tools,omitempty"`
 	Messages  []message `json:"messages"`
 }
@@ -36,6 +41,11 @@ type modelAnswer struct {
 	Model      string `json:"model"`
 	StopReason string `json:"stop_reason"`
 	Usage      usage  `json:"usage"`
+}
+
+// cutShort reports whether the model ran out of room, so that a call may lack its end.
+func (a *modelAnswer) cutShort() bool {
+	return a.StopReason == "max_tokens" || a.StopReason == "model_context_window_exceeded"
 }
 
 type usage struct {
@@ -68,9 +78,36 @@ func newModel() (*model, error) {
 	return &model{client: &http.Client{Transport: transport}, key: os.Getenv("ANTHROPIC_API_KEY")}, nil
 }
 
-func (m *model) complete(ctx context.Context, request modelRequest) (modelAnswer, error) {
-	var answer modelAnswer
-	header := http.Header{"X-Api-Key": {m.key}, "Anthropic-Version": {"2023-06-01"}}
-	err := post(ctx, m.client, messagesURL, header, request, &answer)
-	return answer, err
+// complete asks again after a failure that may pass. The platform retries a failed turn too.
+func (m *model) complete(ctx context.Context, request modelRequest) (answer modelAnswer, err error) {
+	const retries = 2
+	for try := 0; ; try++ {
+		header := http.Header{"X-Api-Key": {m.key}, "Anthropic-Version": {"2023-06-01"}}
+		err = post(ctx, m.client, messagesURL, header, request, func(stream io.Reader) (err error) {
+			answer, err = readAnswer(stream)
+			return err
+		})
+		wait, passing := backOff(err, try)
+		if !passing || try == retries {
+			return answer, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return answer, ctx.Err()
+		}
+	}
+}
+
+func backOff(err error, try int) (wait time.Duration, passing bool) {
+	wait = 200 * time.Millisecond << try
+	var failure *statusError
+	if !errors.As(err, &failure) {
+		return wait, errors.Is(err, errBrokeOff)
+	}
+	if seconds, err := strconv.Atoi(failure.header.Get("Retry-After")); err == nil {
+		wait = time.Duration(seconds) * time.Second
+	}
+	passing = failure.status == http.StatusTooManyRequests || failure.status >= http.StatusInternalServerError
+	return wait, passing && failure.header.Get("X-Should-Retry") != "false"
 }

@@ -13,6 +13,7 @@ import (
 type statusError struct {
 	url    string
 	status int
+	header http.Header
 	body   []byte
 }
 
@@ -20,8 +21,8 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("%s answered %d: %s", e.url, e.status, bytes.TrimSpace(e.body))
 }
 
-// post sends in as JSON, and decodes the response into out unless that is nil.
-func post(ctx context.Context, client *http.Client, url string, header http.Header, in, out any) error {
+// post sends in as JSON, and gives the body of a success to read.
+func post(ctx context.Context, client *http.Client, url string, header http.Header, in any, read func(io.Reader) error) error {
 	body, err := json.Marshal(in)
 	if err != nil {
 		return err
@@ -38,14 +39,9 @@ func post(ctx context.Context, client *http.Client, url string, header http.Head
 	}
 	defer response.Body.Close()
 
-	body, err = io.ReadAll(response.Body)
-	switch {
-	case err != nil:
-		return fmt.Errorf("reading from %s: %w", url, err)
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return &statusError{url, response.StatusCode, body}
-	case out == nil:
-		return nil
+	if response.StatusCode >= http.StatusMultipleChoices {
+		body, _ = io.ReadAll(response.Body) // the status is the answer, and this only explains it
+		return &statusError{url, response.StatusCode, response.Header, body}
 	}
-	return json.Unmarshal(body, out)
+	return read(response.Body)
 }

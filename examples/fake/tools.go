@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 )
@@ -79,5 +81,10 @@ func (s toolServer) send(ctx context.Context, in object, out any) error {
 		// The server goes away between turns, so no connection is worth keeping.
 		"Connection": {"close"},
 	}
-	return post(ctx, http.DefaultClient, string(s), header, in, out)
+	return post(ctx, http.DefaultClient, string(s), header, in, func(body io.Reader) error {
+		if out == nil {
+			return nil
+		}
+		return json.NewDecoder(body).Decode(out)
+	})
 }

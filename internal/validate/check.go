@@ -41,7 +41,7 @@ func Checks() []Check { return builtIn(trials{}) }
 // builtIn gives the checks a run's trials to judge by.
 func builtIn(t trials) []Check {
 	return slices.Concat(healthChecks(t), turnChecks(t), streamChecks(t), toolChecks(t), limitChecks(t),
-		cancelChecks(t), errorChecks(t), stateChecks(t), secretChecks(t))
+		cancelChecks(t), errorChecks(t), modelChecks(t), stateChecks(t), secretChecks(t))
 }
 
 // Find returns the check that has this ID.
@@ -76,6 +76,10 @@ type finding struct {
 	fix string
 	// causes are checks whose failure would account for this one.
 	causes []string
+	// afterRefusal means that the model refused a request in the same trial, which accounts for a breach.
+	afterRefusal bool
+	// moot is for a skip: the rule is about something that this brain does not do.
+	moot bool
 }
 
 func breach(sent, expected, got string, args ...any) *finding {
@@ -104,6 +108,14 @@ func (f *finding) fixedBy(fix string) *finding {
 	changed := *f
 	changed.fix = fix
 	return &changed
+}
+
+// inapplicable keeps a skip from blocking a strict run. It leaves nil as it is.
+func (f *finding) inapplicable() *finding {
+	if f != nil {
+		f.moot = true
+	}
+	return f
 }
 
 // mild makes a breach a warning, whatever the check's level.

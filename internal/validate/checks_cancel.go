@@ -1,6 +1,9 @@
 package validate
 
 import (
+	"context"
+	"time"
+
 	"github.com/oc-runtime/oc/internal/contract"
 )
 
@@ -41,9 +44,15 @@ func cancelChecks(trials trials) []Check {
 		}),
 	}, {
 		ID: "cancel.next", Level: Must, Needs: []string{"cancel.idle"},
-		Rule:  "The turn after a cancel works.",
-		Fix:   "Give each turn its own abort signal, and leave the saved conversation valid when a turn stops halfway.",
-		judge: on(trials.cancel, func(t *cancelTrial) *finding { return t.next.unfinished().unless("turn.warm") }),
+		Rule: "The turn after a cancel works, whether that came during a model call or a tool call.",
+		Fix:  "Give each turn its own abort signal, and leave the saved conversation valid when a turn stops halfway.",
+		judge: on(trials.cancel, func(t *cancelTrial) *finding {
+			found := t.next.unfinished()
+			if found == nil && t.afterTool != nil {
+				found = t.afterTool.unfinished()
+			}
+			return found.unless("turn.warm")
+		}),
 	}}
 }
 
@@ -54,6 +63,8 @@ type cancelTrial struct {
 	stuck      error
 	afterwards calls
 	next       *turn
+	// afterTool follows a second cancel, which comes while a tool runs.
+	afterTool *turn
 }
 
 func (t *cancelTrial) stage(h *harness) {
@@ -61,7 +72,7 @@ func (t *cancelTrial) stage(h *harness) {
 		return
 	}
 	pause := newHold()
-	running := h.begin(h.holding(pause, turnSpec{model: h.play(reply(h.newSampleCall().Reply))}))
+	running := h.begin(h.holding(pause, turnSpec{sent: "cancelled while it waits for the model", model: h.play(reply(h.newSampleCall().Reply))}))
 	t.held = h.await(pause.reached.done, running.ended, h.Timeout)
 	running.abort()
 	if t.held {
@@ -76,4 +87,29 @@ func (t *cancelTrial) stage(h *harness) {
 	h.await(afterwards.called.done, nil, quietWindow)
 	t.afterwards = afterwards.read()
 	t.next = h.run(turnSpec{sent: "a plain turn after a cancelled one"})
+	if h.callsModel && t.next.unfinished() == nil && cancelDuringTool(h) {
+		t.afterTool = h.run(turnSpec{sent: "a plain turn after the one that was cancelled during a tool call"})
+	}
+}
+
+// cancelDuringTool reports whether the turn came as far as its call.
+func cancelDuringTool(h *harness) bool {
+	pause, sample := newHold(), h.newSampleCall()
+	running := h.begin(turnSpec{
+		sent:  "in which the model calls " + sample.Call + ", cancelled while that call runs",
+		model: h.play(reply(sample.Reply)), onTool: pause.stall, toolError: context.Canceled,
+	})
+	held := h.await(pause.reached.done, running.ended, h.Timeout)
+	running.abort()
+	// The brain gets a moment to give up on the call, and then the platform's end of it. One that stays busy is restarted.
+	for _, limit := range []time.Duration{quietWindow, contract.CancelGrace} {
+		if held {
+			ctx, cancel := context.WithTimeout(h.ctx, limit)
+			_ = h.rig.Brain().AwaitIdle(ctx) // cancel.idle judges this, in the first cancel
+			cancel()
+		}
+		pause.released.fire()
+	}
+	running.close()
+	return held
 }

@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
+	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -55,6 +57,7 @@ func scenarioChecks(dir string) ([]Check, error) {
 
 // playScenario runs a session as dev does, in a store of its own.
 func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *finding) {
+	var wasRefused atomic.Bool
 	c.occupy(c.slotsFor(traitsFrom(c.trials.first)), func() (err error) {
 		defer func(began time.Time) { c.took = time.Since(began) }(time.Now())
 		home, err := os.MkdirTemp(c.Dir, "")
@@ -65,7 +68,15 @@ func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *
 		if err != nil {
 			return err
 		}
-		session, err := localrun.Open(c.ctx, log, localrun.SessionOptions{Runtime: c.Runtime, Setting: c.Setting})
+		var playing atomic.Pointer[string]
+		playing.Store(new(path))
+		session, err := localrun.Open(c.ctx, log, localrun.SessionOptions{
+			Runtime: c.Runtime, Setting: c.Setting,
+			OnRefusal: func(refusal *gateway.Refusal, when string) {
+				wasRefused.Store(!c.Manner.Lenient)
+				c.refusals.add(refused{refusal, *playing.Load() + ";\nthe request came " + when})
+			},
+		})
 		if err != nil {
 			return err
 		}
@@ -73,9 +84,11 @@ func (c *checkRun) playScenario(path string, script *scenario.Scenario) (found *
 		defer c.noteRoom()
 		defer context.AfterFunc(c.ctx, session.Crash)()
 		for i, turn := range script.Turns {
+			playing.Store(new(fmt.Sprintf("turn %d of %s: %s", i+1, path, excerpt(turn.Input))))
 			difference, err := c.playTurn(session, turn)
 			if err != nil || difference != "" {
-				found = breach(fmt.Sprintf("turn %d of %s: %s", i+1, path, excerpt(turn.Input)), "", "%s", difference)
+				found = breach(*playing.Load(), "", "%s", difference)
+				found.afterRefusal = wasRefused.Load()
 				return err
 			}
 		}

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,43 +77,49 @@ func (t *warmTrial) stage(h *harness) {
 	if t.restarted = h.starts > 1; !h.callsModel || t.restarted || t.second.unfinished() != nil {
 		return
 	}
-	if err := t.loseBox(h); err != nil {
-		h.abandon(err)
+	const sent = "to a new process that has only state_dir"
+	err := h.loseBox(func(loseAgain func()) {
+		_, noJournal := os.Stat(filepath.Join(h.rig.StateDir, contract.JournalName))
+		if t.restored = h.run(turnSpec{sent: sent}); noJournal == nil || !t.recalls(t.restored) {
+			return
+		}
+		loseAgain()
+		t.unflagged = h.run(turnSpec{
+			sent: sent + `, with "resume": false since there is no journal in it`,
+			edit: func(_, config object) { config["resume"] = false },
+		})
+	})
+	if err != nil {
+		t.restored = &turn{exchange: unsent(sent, err)}
 	}
 }
 
-// loseBox goes through a session's checkpoint, so that just what dev would keep is kept.
-func (t *warmTrial) loseBox(h *harness) (err error) {
+// loseBox goes through a session's checkpoint, so that just what dev would keep is kept, and then
+// calls goOn. Its error is why the brain's state cannot be checkpointed; any other abandons the run.
+func (h *harness) loseBox(goOn func(loseAgain func())) error {
+	must := func(err error) {
+		if err != nil {
+			h.abandon(err)
+		}
+	}
 	h.rig.KillBrain()
 	log, err := store.New(h.dir).Create(h.ctx, store.Origin{})
-	if err != nil {
+	if must(err); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, log.Close()) }()
-	const sent = "to a new process that has only state_dir"
+	defer func() { must(log.Close()) }()
 	checkpoint, err := log.Checkpoint(h.rig.Home, translate.Totals{})
 	if err != nil {
-		t.restored = &turn{exchange: unsent(sent, err)}
-		return nil
-	}
-	if _, err := log.EndTurn(checkpoint); err != nil {
 		return err
 	}
-	if err := log.Restore(h.rig.Home); err != nil {
-		return err
+	_, err = log.EndTurn(checkpoint)
+	must(err)
+	lose := func() {
+		h.rig.KillBrain()
+		must(log.Restore(h.rig.Home))
 	}
-	_, noJournal := os.Stat(filepath.Join(h.rig.StateDir, contract.JournalName))
-	if t.restored = h.run(turnSpec{sent: sent}); noJournal == nil || !t.recalls(t.restored) {
-		return nil
-	}
-	h.rig.KillBrain()
-	if err := log.Restore(h.rig.Home); err != nil {
-		return err
-	}
-	t.unflagged = h.run(turnSpec{
-		sent: sent + `, with "resume": false since there is no journal in it`,
-		edit: func(_, config object) { config["resume"] = false },
-	})
+	lose()
+	goOn(lose)
 	return nil
 }
 
@@ -131,7 +136,7 @@ func (t *crashTrial) stage(h *harness) {
 		return
 	}
 	id, pause := store.NewID("turn_"), newHold()
-	spec := turnSpec{edit: func(request, _ object) { request["turn_id"] = id }}
+	spec := turnSpec{sent: "killed in the middle", edit: func(request, _ object) { request["turn_id"] = id }}
 	if h.callsModel && h.callsMCP {
 		spec.model = h.play(reply(h.newSampleCall().Reply), pause.before(h.play()))
 	} else {

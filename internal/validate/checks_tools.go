@@ -110,10 +110,13 @@ type toolTrial struct {
 	between      calls
 	failing      *turn
 	errorText    string
+	// brokenRules are the provider's rules that the brain breaks even in these ordinary turns.
+	brokenRules []string
 }
 
 func (t *toolTrial) stage(h *harness) {
 	t.traits = h.traits
+	defer func() { t.brokenRules = h.broken.rules() }()
 	t.first = h.runToolTurn("in which the model calls %s")
 	idle := h.current.Load()
 	h.await(idle.refused.done, nil, quietWindow)
@@ -128,6 +131,22 @@ func (t *toolTrial) stage(h *harness) {
 	t.failing = h.run(turnSpec{
 		sent: "in which a tool call fails", model: h.play(reply(h.newSampleCall().Reply)), toolError: errors.New("the tool failed: " + t.errorText),
 	})
+	lengthenHistory(h)
+}
+
+// lengthenHistory brings the session to five turns and 40 messages, for model.request
+// to see what only a longer one shows: cache marks that pile up, or a careless trim.
+func lengthenHistory(h *harness) {
+	const turns, callsInTurn = 2, 6
+	for range turns {
+		var replies []simulator.Responder
+		for range callsInTurn {
+			replies = append(replies, reply(h.newSampleCall().Reply))
+		}
+		if h.run(turnSpec{sent: "a later turn of the session, with six tool calls in a row", model: h.play(replies...)}).unfinished() != nil {
+			return
+		}
+	}
 }
 
 // toolTurn is a turn in which the model makes one tool call.

@@ -2,12 +2,9 @@ package validate
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/oc-runtime/oc/internal/testkit"
 	"github.com/oc-runtime/oc/internal/testkit/testbrain"
@@ -21,9 +18,9 @@ const checksIntroduction = `<!-- Generated: OC_TEST_UPDATE=1 go test ./internal/
 
 The %d checks are themselves tested, on one correct brain that is given a quirk
 at a time. **All %d faulty brains are caught**, each by the check that is meant
-for it and by no other, and every check has at least one. **All %d odd but legal
-brains pass**, with no failure or warning. The lists are in
-[variants.go](../internal/testkit/testbrain/variants.go).
+for it, and every check has at least one. No other check objects, but ` + "`model.request`" + `
+to a request that a provider refuses. **All %d odd but legal brains pass**, with no
+failure or warning. The lists are in [variants.go](../internal/testkit/testbrain/variants.go).
 `
 
 func checksPage() string {
@@ -46,13 +43,5 @@ func checksPage() string {
 }
 
 func TestChecksPageIsCurrent(t *testing.T) {
-	path := filepath.Join(testkit.Root(t), "docs", "checks.md")
-	if os.Getenv("OC_TEST_UPDATE") != "" {
-		must(t, os.WriteFile(path, []byte(checksPage()), 0o600))
-	}
-	page, err := os.ReadFile(path)
-	must(t, err)
-	if diff := cmp.Diff(checksPage(), string(page)); diff != "" {
-		t.Errorf("docs/checks.md (-want +got); OC_TEST_UPDATE=1 rewrites it:\n%s", diff)
-	}
+	testkit.WantPage(t, filepath.Join("docs", "checks.md"), checksPage())
 }

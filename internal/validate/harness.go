@@ -1,10 +1,12 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
@@ -30,6 +33,12 @@ type harness struct {
 	rig *localrun.Rig
 	// agent is what turns are sent with. The contract lets it change only before the first.
 	agent project.Agent
+	// manner is that of the model in the turns to come.
+	manner simulator.Manner
+	// story has the last few turns, each as its spec's sent.
+	story []string
+	// broken holds this trial's part of the suite's refusals.
+	broken refusals
 	// client is nil until the brain has been ready.
 	client    *brain.Client
 	starts    int
@@ -45,13 +54,13 @@ func (s *suite) newHarness(defaultPort bool) (*harness, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &harness{suite: s, dir: dir, agent: s.Config.Agent}
-	h.watch()
+	h := &harness{suite: s, dir: dir, agent: s.Config.Agent, manner: s.Manner}
+	h.current.Store(newTraffic("nothing, before the first turn"))
 	runtime := s.Runtime
 	runtime.Config.Agent.Tools = contract.Tools() // as in production
 	h.rig, err = localrun.NewRig(localrun.RigOptions{
 		Runtime: runtime, Setting: s.Setting, Dir: dir, DefaultPort: defaultPort,
-		Model:       gateway.Observer{Began: func(r gateway.Request) { h.current.Load().modelCalled(r) }, Warn: s.warnings.Say},
+		Model:       gateway.Observer{Began: func(r gateway.Request) { h.current.Load().modelCalled(r) }, Refused: h.modelRefused, Warn: s.warnings.Say},
 		ToolRefused: func(tool string, reason tools.Refusal) { h.current.Load().toolRefused(tool, reason) },
 	})
 	return h, err
@@ -59,9 +68,17 @@ func (s *suite) newHarness(defaultPort bool) (*harness, error) {
 
 // watch begins a new record of traffic.
 func (h *harness) watch() *traffic {
-	t := newTraffic()
+	t := newTraffic("POST /turn, " + strings.Join(h.story, ";\nthen POST /turn, "))
 	h.current.Store(t)
 	return t
+}
+
+func (h *harness) modelRefused(refusal *gateway.Refusal) {
+	t := h.current.Load()
+	r := refused{refusal, t.after}
+	t.update(func(c *calls) { c.refused = cmp.Or(c.refused, &r) })
+	h.broken.add(r)
+	h.refusals.add(r)
 }
 
 // start replaces the brain with one that is ready, and returns its first answer.

@@ -15,11 +15,17 @@ type checkRun struct {
 // on judges by the evidence of one trial.
 func on[T any](staged trial[T], decide func(*T) *finding) judge {
 	return func(c *checkRun) *finding {
-		evidence, took := staged()
-		if c.took += took; evidence == nil {
+		evidence, run := staged()
+		if c.took += run.took; evidence == nil {
 			return skip("the run was abandoned")
 		}
-		return decide(evidence)
+		found := decide(evidence)
+		if found == nil {
+			return nil
+		}
+		own := *found
+		own.afterRefusal = run.refused
+		return &own
 	}
 }
 

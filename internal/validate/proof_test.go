@@ -38,6 +38,8 @@ func TestProof(t *testing.T) {
 		only := Group(fault.Check)
 		if testkit.Full() {
 			only = "*"
+		} else if only == Group(requestCheck) {
+			only = fault.Check // the group would bring in every other
 		}
 		run("faulty/"+fault.Quirks, func(t *testing.T) { wantOnly(t, fault, lab.validate(t, fault.Quirks, only)) })
 	}
@@ -56,6 +58,10 @@ func wantOnly(t *testing.T, fault testbrain.Fault, report *Report) {
 	}
 	for _, result := range report.Checks {
 		switch {
+		case result.ID == requestCheck && fault.Refused():
+			if !result.Breached() {
+				t.Errorf("a refused request is no objection: %s", describe(result))
+			}
 		case result.ID != fault.Check && result.Breached():
 			t.Errorf("a second objection to one fault: %s", describe(result))
 		case result.ID != fault.Check:
@@ -71,7 +77,7 @@ func wantPasses(t *testing.T, want int, report *Report) {
 	t.Helper()
 	var skipped []string
 	for _, result := range report.Checks {
-		if result.Breached() {
+		if result.Breached() || result.Status == Skip && Group(result.ID) == Group(requestCheck) && !result.Inapplicable {
 			t.Errorf("a false alarm: %s", describe(result))
 		} else if result.Status == Skip {
 			skipped = append(skipped, describe(result))

@@ -57,6 +57,8 @@ type Result struct {
 	Expected string `json:"expected,omitempty"`
 	// Accepted means that the project lists the check as known not to pass.
 	Accepted bool `json:"accepted,omitempty"`
+	// Inapplicable marks a skip whose rule is about something that the brain does not do.
+	Inapplicable bool `json:"inapplicable,omitempty"`
 	// DurationMS is that of the trials behind the verdict, which other checks share.
 	DurationMS float64 `json:"duration_ms"`
 }
@@ -75,7 +77,7 @@ func (r Result) Fields() []Field {
 
 // Blocks reports whether a result keeps the report from being OK.
 func (r *Report) Blocks(result Result) bool {
-	strictly := result.Status == Warn || result.Status == Skip && result.Level == Must
+	strictly := result.Status == Warn || result.Status == Skip && result.Level == Must && !result.Inapplicable
 	return !result.Accepted && (result.Status == Fail || r.Strict && strictly)
 }
 

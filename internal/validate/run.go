@@ -18,6 +18,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/once"
 )
 
@@ -50,7 +51,9 @@ type suite struct {
 	ctx context.Context
 	// abandon ends the run for a reason that is no verdict on the brain.
 	abandon  context.CancelCauseFunc
+	plan     *Plan
 	trials   trials
+	refusals refusals
 	verdicts map[string]func() verdict
 	warnings *once.Messages
 	slots    *semaphore.Weighted
@@ -75,7 +78,13 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
 	options.Dir = temp.Dir
+	// An accepted failure of these two would otherwise keep every other check from being made.
+	options.Manner.Lenient = slices.Contains(p.accepted, requestCheck)
+	if slices.Contains(p.accepted, streamCheck) {
+		options.Manner.Style = simulator.Tidy
+	}
 	s := newSuite(ctx, options)
+	s.plan = p
 	defer s.abandon(nil)
 	if s.URL != "" {
 		if s.shared, err = s.newHarness(false); err != nil {
@@ -150,6 +159,8 @@ func (s *suite) decide(check Check) verdict {
 	}
 	for _, id := range check.Needs {
 		if needed := s.verdicts[id](); needed.Status != Pass {
+			// What the brain does not do at all, such as ask, is for the needed check to object to.
+			v.Inapplicable = Group(check.ID) == Group(requestCheck) && needed.Status == Skip && needed.cause == ""
 			return v.skippedFor(needed)
 		}
 	}
@@ -165,11 +176,28 @@ func (s *suite) decide(check Check) verdict {
 			return v.skippedFor(cause)
 		}
 	}
+	if cause := s.modelCause(check, found); cause != "" {
+		return v.skippedFor(verdict{Result: Result{ID: cause, Status: Fail}})
+	}
 	v.Status, v.Message = cmp.Or(found.status, map[Level]Status{Must: Fail, Should: Warn}[check.Level]), found.got
+	v.Inapplicable = found.moot
 	if v.Breached() {
 		v.Sent, v.Expected, v.Hint = found.sent, found.expected, cmp.Or(found.fix, check.Fix)
 	}
 	return v
+}
+
+// modelCause names the check that accounts for a breach, if the brain and its model do not
+// understand each other. Any turn may fail of that, so no check lists these two as its causes.
+func (s *suite) modelCause(check Check, found *finding) string {
+	switch {
+	case found.status == Skip, check.ID == "health.ready", check.ID == requestCheck, check.ID == streamCheck:
+	case s.Manner.Style != simulator.Tidy && s.verdicts[streamCheck]().Breached():
+		return streamCheck
+	case found.afterRefusal:
+		return requestCheck
+	}
+	return ""
 }
 
 func (v verdict) skippedFor(other verdict) verdict {

@@ -18,6 +18,9 @@ import (
 // traits are what the first turn showed of a brain's ways.
 type traits struct {
 	callsModel, callsMCP bool
+	// api is the model's, and the next three say what the brain asks of it.
+	api                             gateway.API
+	streams, thinks, oneCallAtATime bool
 	// offered are the tools that the model was told of.
 	offered []string
 	// contractOnly means that the brain refuses the fields that the platform adds to a turn.

@@ -16,6 +16,8 @@ const keptCalls = 12
 type traffic struct {
 	// refused fires at the first tool call that is not run, and called at that or a model request.
 	called, refused *signal
+	// after says what the brain had been sent by then.
+	after string
 
 	mu   sync.Mutex
 	seen calls
@@ -29,9 +31,13 @@ type calls struct {
 	// refusedTool is the first that was not run, and refusedFor is why.
 	refusedTool string
 	refusedFor  tools.Refusal
+	// refused is the first request that broke a provider's rule.
+	refused *refused
 }
 
-func newTraffic() *traffic { return &traffic{called: newSignal(), refused: newSignal()} }
+func newTraffic(after string) *traffic {
+	return &traffic{after: after, called: newSignal(), refused: newSignal()}
+}
 
 func (t *traffic) update(change func(*calls)) {
 	t.mu.Lock()

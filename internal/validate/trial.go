@@ -6,11 +6,19 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 )
 
-// trial returns what was seen in one situation, and how long that took. The
+// trial returns what was seen in one situation. The
 // first call stages it. There is no evidence if the run was abandoned meanwhile.
-type trial[T any] func() (evidence *T, took time.Duration)
+type trial[T any] func() (evidence *T, run staged)
+
+// staged is how a trial went, whatever it was about.
+type staged struct {
+	took time.Duration
+	// refused means that the model refused a request.
+	refused bool
+}
 
 // trials are those of one run.
 type trials struct {
@@ -29,6 +37,12 @@ type trials struct {
 	cancel        trial[cancelTrial]
 	failure       trial[failureTrial]
 	crash         trial[crashTrial]
+	pieces, whole trial[piecesTrial]
+	severalCalls  trial[severalCallsTrial]
+	thinking      trial[thinkingTrial]
+	empty         trial[emptyTrial]
+	cut           trial[cutTrial]
+	retry         trial[retryTrial]
 }
 
 func newTrials(s *suite) trials {
@@ -50,6 +64,13 @@ func newTrials(s *suite) trials {
 		cancel:        newTrial(s, (*cancelTrial).stage, later),
 		failure:       newTrial(s, (*failureTrial).stage, later),
 		crash:         newTrial(s, (*crashTrial).stage, later),
+		pieces:        newTrial(s, stagePieces(simulator.Odd), later),
+		whole:         newTrial(s, stagePieces(simulator.Tidy), later),
+		severalCalls:  newTrial(s, (*severalCallsTrial).stage, later),
+		thinking:      newTrial(s, (*thinkingTrial).stage, later),
+		empty:         newTrial(s, (*emptyTrial).stage, later),
+		cut:           newTrial(s, (*cutTrial).stage, later),
+		retry:         newTrial(s, (*retryTrial).stage, later),
 	}
 }
 
@@ -61,15 +82,16 @@ type staging struct {
 }
 
 func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
-	return sync.OnceValues(func() (evidence *T, took time.Duration) {
-		took = s.stage(how, func(h *harness) {
+	return sync.OnceValues(func() (evidence *T, run staged) {
+		run.took = s.stage(how, func(h *harness) {
 			evidence = new(T)
 			stage(evidence, h)
+			run.refused = len(h.broken.rules()) > 0 && !h.manner.Lenient
 		})
 		if s.ctx.Err() != nil {
-			return nil, took
+			return nil, run
 		}
-		return evidence, took
+		return evidence, run
 	})
 }
 

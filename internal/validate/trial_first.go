@@ -7,6 +7,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -54,6 +55,9 @@ func (t *firstTrial) stage(h *harness) {
 	for _, request := range t.turn.requests {
 		if len(request.Tools) > len(t.offered) {
 			t.offered = request.Tools
+		}
+		if len(request.Tools) == len(t.offered) {
+			t.api, t.streams, t.thinks, t.oneCallAtATime = request.API, request.Stream, simulator.ShowsThinking(request), request.OneCallAtATime
 		}
 	}
 	t.keyAtRest = h.findKey()

@@ -123,7 +123,7 @@ func (t *raceTrial) stage(h *harness) {
 		return
 	}
 	pause := newHold()
-	running := h.begin(h.holding(pause, turnSpec{send: func(body []byte) *exchange {
+	running := h.begin(h.holding(pause, turnSpec{sent: "twice at once", send: func(body []byte) *exchange {
 		var rests []func()
 		for i, body := range [][]byte{body, h.body(turnSpec{}, false)} {
 			x, rest := h.postInTwo(body, len(body)/2)

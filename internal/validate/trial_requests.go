@@ -116,7 +116,8 @@ func (t *configTrial) stage(h *harness) {
 	if t.traits = h.traits; !h.callsModel {
 		return
 	}
-	t.prompt = newMarker()
+	// The brain is not written for this model, so what only this one refuses is no fault.
+	t.prompt, h.manner.AnyModel = newMarker(), true
 	h.agent.Model, h.agent.SystemPrompt = otherModel(h.agent.Model), "Your code word is "+t.prompt+"."
 	t.model = path.Base(h.agent.Model)
 	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", h.agent.Model, h.agent.SystemPrompt)})

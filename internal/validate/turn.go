@@ -31,6 +31,8 @@ type turnSpec struct {
 	send  func(body []byte) *exchange
 	model simulator.Responder
 	onMCP func(context.Context)
+	// onTool comes before a tool runs.
+	onTool func(context.Context)
 	// toolError, if set, is the result of every tool call.
 	toolError error
 }
@@ -56,11 +58,13 @@ func (h *harness) begin(spec turnSpec) *turn {
 	if err != nil {
 		return &turn{exchange: unsent(spec.sent, err)}
 	}
+	const toldTurns = 2
+	h.story = append(h.story[max(0, len(h.story)+1-toldTurns):], spec.sent)
 	t := &turn{harness: h, traffic: h.watch()}
 	if spec.model == nil {
 		spec.model = h.play()
 	}
-	h.rig.Gateway.SetResponder(spec.model)
+	h.rig.Gateway.SetScript(spec.model, h.manner)
 	if h.URL != "" {
 		spec.toolError = errors.New("tools do not run during this check; answer without them")
 	}
@@ -71,7 +75,12 @@ func (h *harness) begin(spec turnSpec) *turn {
 				spec.onMCP(ctx)
 			}
 		},
-		Began: func(context.Context, tools.Call) error { return spec.toolError },
+		Began: func(ctx context.Context, _ tools.Call) error {
+			if spec.onTool != nil {
+				spec.onTool(ctx)
+			}
+			return spec.toolError
+		},
 		Ended: t.traffic.toolEnded,
 	})
 	if body := h.body(spec, resume); spec.send != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -65,18 +67,23 @@ func (a *agent) loop(ctx context.Context) error {
 		}
 	}
 	for step := 0; step < a.request.Config.MaxTurns || a.is("no-step-cap"); step++ {
-		content, err := a.complete(ctx, a.tools.offered)
+		reply, err := a.complete(ctx, a.tools.offered)
 		if err != nil {
 			return err
 		}
-		message := object{"role": "assistant", "content": content}
-		a.out.step(object{"type": "assistant", "message": message})
-		a.messages = append(a.messages, message)
-		results, err := a.callTools(ctx, content)
+		a.out.step(object{"type": "assistant", "message": object{"role": "assistant", "content": reply.Content}})
+		a.remember("assistant", reply.Content)
+		if reply.StopReason == "max_tokens" && a.is("saves-cut-call") {
+			return nil
+		}
+		results, err := a.callTools(ctx, reply)
 		if err != nil || len(results) == 0 {
 			return err
 		}
-		a.messages = append(a.messages, object{"role": "user", "content": results})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		a.remember("user", results)
 		if a.asked && !a.is("goes-on-after-ask") {
 			return nil
 		}
@@ -87,9 +94,24 @@ func (a *agent) loop(ctx context.Context) error {
 	return nil
 }
 
-func (a *agent) callTools(ctx context.Context, content []object) (results []object, _ error) {
-	for _, block := range content {
-		if block["type"] != "tool_use" {
+func (a *agent) remember(role string, content []object) {
+	content = slices.DeleteFunc(append([]object{}, content...), func(block object) bool {
+		return block["type"] == "redacted_thinking" && a.is("drops-redacted-thinking") || block["type"] != "text" && block["type"] != "tool_use" && role == "assistant" && a.is("drops-all-thinking")
+	})
+	if len(content) == 0 && !a.is("saves-empty-reply") {
+		return
+	}
+	if role == "user" && a.is("cache-marks-pile-up") {
+		content[0]["cache_control"] = object{"type": "ephemeral"}
+	}
+	if a.messages = append(a.messages, object{"role": role, "content": content}); a.is("drops-cancelled-result") {
+		_ = a.save()
+	}
+}
+
+func (a *agent) callTools(ctx context.Context, reply answer) (results []object, _ error) {
+	for _, block := range reply.Content {
+		if block["type"] != "tool_use" || len(results) > 0 && a.is("first-call-only") || a.asked && a.is("stops-at-ask") {
 			continue
 		}
 		name, _ := block["name"].(string)
@@ -100,9 +122,13 @@ func (a *agent) callTools(ctx context.Context, content []object) (results []obje
 		} else if a.is("logs-tool-calls") {
 			a.out.write("calling " + name + "\n")
 		}
-		text, err := a.tools.call(ctx, name, arguments)
+		text, err := "", errors.New("not run")
+		runs := (reply.StopReason != "max_tokens" || a.is("runs-cut-call")) && (!a.asked || a.is("goes-on-after-ask"))
+		if runs {
+			text, err = a.tools.call(ctx, name, arguments)
+		}
 		switch {
-		case err != nil && a.is("throws-tool-errors"):
+		case err != nil && runs && a.is("throws-tool-errors"):
 			return nil, err
 		case err != nil:
 			text = err.Error()
@@ -111,6 +137,9 @@ func (a *agent) callTools(ctx context.Context, content []object) (results []obje
 		}
 		a.asked = a.asked || name == "ask" && err == nil
 		results = append(results, object{"type": "tool_result", "tool_use_id": block["id"], "content": text, "is_error": err != nil})
+	}
+	if last := len(results) - 1; last > 0 && a.is("swaps-results") {
+		results[0]["content"], results[last]["content"] = results[last]["content"], results[0]["content"]
 	}
 	return results, nil
 }
@@ -130,6 +159,9 @@ func (a *agent) load() {
 		return
 	}
 	saved, _ := os.ReadFile(a.statePath())
+	if a.is("loses-signatures") && a.served.Load() == 0 {
+		saved = regexp.MustCompile(`"signature":"\w*"`).ReplaceAll(saved, []byte(`"signature":""`))
+	}
 	_ = json.Unmarshal(saved, &a.messages)
 }
 

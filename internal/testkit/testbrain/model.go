@@ -14,62 +14,81 @@ import (
 	"strings"
 )
 
-// complete returns the content of the model's next message.
-func (a *agent) complete(ctx context.Context, tools []object) ([]object, error) {
+// answer is the model's message.
+type answer struct {
+	Content    []object
+	StopReason string `json:"stop_reason"`
+}
+
+// statusError is a response that is not 200.
+type statusError struct {
+	*http.Response
+	body []byte
+}
+
+func (e statusError) Error() string { return fmt.Sprintf("%s: %s", e.Status, e.body) }
+
+// complete asks once more, at once, after a failure that may pass.
+func (a *agent) complete(ctx context.Context, tools []object) (answer, error) {
+	reply, err := a.ask(ctx, tools)
+	if failure, ok := errors.AsType[statusError](err); ok && failure.Header.Get("X-Should-Retry") != "false" && !a.is("never-retries") {
+		return a.ask(ctx, tools)
+	}
+	return reply, err
+}
+
+func (a *agent) modelRequest(tools []object) (object, http.Header) {
 	config := a.request.Config
+	header := http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}, "Anthropic-Version": {"2023-06-01"}}
 	request := object{
 		"model": strings.TrimPrefix(config.Model, "anthropic/"), "system": config.SystemPrompt, "max_tokens": 1024,
-		"messages": a.messages, "tools": tools, "stream": a.is("streaming-model"),
+		"messages": a.messages, "stream": !a.is("whole-replies"),
+	}
+	if tools != nil {
+		request["tools"] = tools
 	}
 	switch {
-	case a.is("model-unreachable"):
-		return nil, errors.New("fetch failed") // as for a brain that ignores the proxy, but with nothing sent
 	case a.is("own-model"):
 		request["model"] = "claude-opus-4-8"
 	case a.is("own-prompt"):
 		request["system"] = "Be brief."
+	case a.is("no-version-header"):
+		header.Del("Anthropic-Version")
+	case a.is("no-max-tokens"):
+		delete(request, "max_tokens")
+	case a.is("keeps-last-21"):
+		request["messages"] = a.messages[max(0, len(a.messages)-21):]
+	case a.is("adaptive-thinking"):
+		request["thinking"] = object{"type": "adaptive"}
+	case a.is("no-thinking"):
+		request["thinking"] = object{"type": "disabled"}
+	case a.is("one-call-at-a-time"):
+		request["tool_choice"] = object{"type": "auto", "disable_parallel_tool_use": true}
+	}
+	return request, header
+}
+
+func (a *agent) ask(ctx context.Context, tools []object) (reply answer, _ error) {
+	if a.is("model-unreachable") {
+		return reply, errors.New("fetch failed") // as for a brain that ignores the proxy, but with nothing sent
 	}
 	// Go reads SSL_CERT_FILE by itself on Linux only.
 	certificates, _ := os.ReadFile(os.Getenv("SSL_CERT_FILE"))
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, errors.New("no gateway is set up")
+		return reply, errors.New("no gateway is set up")
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
-	body, err := post(ctx, transport, "https://api.anthropic.com/v1/messages", http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}, "Anthropic-Version": {"2023-06-01"}}, request)
-	if err != nil {
-		return nil, err
+	request, header := a.modelRequest(tools)
+	body, err := post(ctx, transport, "https://api.anthropic.com/v1/messages", header, request)
+	switch {
+	case err != nil && (!errors.Is(err, io.ErrUnexpectedEOF) || !a.is("ignores-dropped-stream")):
+		return reply, err
+	case a.is("whole-replies"):
+		err = json.Unmarshal(body, &reply)
+		return reply, err
 	}
-	if a.is("streaming-model") {
-		return assemble(body), nil
-	}
-	var answer struct{ Content []object }
-	err = json.Unmarshal(body, &answer)
-	return answer.Content, err
-}
-
-// assemble reads the scripted model's events, which have one delta for each block.
-func assemble(events []byte) (content []object) {
-	for line := range bytes.Lines(events) {
-		var event struct {
-			Type  string
-			Block object `json:"content_block"`
-			Delta struct {
-				Text string
-				JSON string `json:"partial_json"`
-			}
-		}
-		_ = json.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &event)
-		switch {
-		case event.Type == "content_block_start":
-			content = append(content, event.Block)
-		case event.Delta.JSON != "":
-			content[len(content)-1]["input"] = json.RawMessage(event.Delta.JSON)
-		case event.Delta.Text != "":
-			content[len(content)-1]["text"] = event.Delta.Text
-		}
-	}
-	return content
+	return a.assemble(body)
 }
 
 func post(ctx context.Context, transport http.RoundTripper, url string, header http.Header, in object) ([]byte, error) {
@@ -86,7 +105,7 @@ func post(ctx context.Context, transport http.RoundTripper, url string, header h
 	}
 	defer response.Body.Close()
 	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", response.Status, body)
+		err = statusError{response, body}
 	}
 	return body, err
 }

@@ -47,7 +47,11 @@ func (b *brain) connect(ctx context.Context, endpoint string) (*toolClient, erro
 		case !b.is("bare-tool-names"):
 			tool.Name = toolPrefix + tool.Name
 		}
-		c.offered = append(c.offered, object{"name": tool.Name, "input_schema": tool.InputSchema})
+		schemaKey := "input_schema"
+		if b.is("mcp-schema-key") {
+			schemaKey = "inputSchema"
+		}
+		c.offered = append(c.offered, object{"name": tool.Name, schemaKey: tool.InputSchema})
 	}
 	if b.is("local-shell") {
 		c.offered = append(c.offered, object{"name": "Bash", "input_schema": object{"type": "object"}})

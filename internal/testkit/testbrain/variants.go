@@ -3,6 +3,8 @@
 // the checks of package validate.
 package testbrain
 
+import "strings"
+
 // Fault is a brain that breaks one rule.
 type Fault struct {
 	// Quirks are separated by commas.
@@ -10,6 +12,12 @@ type Fault struct {
 	// Check is the only one that may object, and Says is a pattern for its message.
 	Check, Says string
 }
+
+// refused starts the message of a request that breaks a provider's rule.
+const refused = "^the provider answers 400: "
+
+// Refused reports whether model.request objects too, as it does to any such request.
+func (f Fault) Refused() bool { return strings.HasPrefix(f.Says, refused) }
 
 // Faults lists the faulty brains.
 func Faults() []Fault {
@@ -86,6 +94,30 @@ func Faults() []Fault {
 		{"swallows-errors", "error.model", `the reason "quiescent"`},
 		{"bare-error", "error.model", `{"kind":"done","reason":"error"}`},
 		{"no-done-on-error", "error.model", `ended with no done line`},
+
+		{"no-version-header", "model.request", `400: anthropic-version: header is required`},
+		{"no-max-tokens", "model.request", `400: max_tokens: Field required`},
+		{"mcp-schema-key", "model.request", `(?s)tools.0.input_schema: Field required.*"inputSchema"`},
+		{"cache-marks-pile-up", "model.request", `A maximum of 4 blocks with cache_control`},
+		{"keeps-last-21", "model.request", `messages.0.content.0: unexpected .tool_use_id.`},
+		{"drops-cancelled-result", "model.request", `(?s)without .tool_result. blocks.*> messages.\d assistant: "One moment.", tool_use mcp__oc__bash`},
+		{"keeps-last-text", "model.stream", `not there, or not whole`},
+		{"keeps-last-arguments", "model.stream", `are not JSON`},
+		{"parses-no-arguments", "model.stream", `the arguments "" are not JSON`},
+		{"knows-every-event", "model.stream", `unknown event`},
+		{"first-call-only", "model.parallel", refused + `.*without .tool_result. blocks`},
+		{"swaps-results", "model.parallel", `that id has the result`},
+		{"stops-at-ask", "model.after-ask", refused + `.*without .tool_result. blocks`},
+		{"drops-signature", "model.thinking", refused + `.*Invalid .signature.`},
+		{"loses-signatures", "model.thinking", refused + `.*Invalid .signature.`},
+		{"drops-redacted-thinking", "model.thinking", refused + `.*cannot be modified`},
+		{"saves-empty-reply", "model.empty", refused + `.*must have non-empty content`},
+		{"ignores-stream-errors", "model.cut", `"quiescent", on half a reply`},
+		{"ignores-dropped-stream", "model.cut", `"quiescent", on half a reply`},
+		{"whole-replies,runs-cut-call", "model.truncated", `bash ran, with {"command"`},
+		{"saves-cut-call", "model.truncated", refused + `.*without .tool_result. blocks`},
+		{"never-retries", "model.retry", `the reason "error": 429`},
+
 		{"state-in-home", "state.restore", `the earlier conversation is gone`},
 		{"remembers-nothing", "state.restore", `remembers nothing`},
 		{"stale-lock", "state.crash", `the reason "error": .*lock`},
@@ -105,7 +137,7 @@ type Oddity struct {
 
 // Oddities lists the legal brains.
 func Oddities() []Oddity {
-	const all = 39
+	const all = 48
 	return []Oddity{
 		{"slow-start", all},
 		{"unavailable-at-first", all},
@@ -115,14 +147,18 @@ func Oddities() []Oddity {
 		{"no-last-newline", all},
 		{"not-chunked", all},
 		{"seq-with-gaps", all},
-		{"streaming-model", all},
+		{"whole-replies", all - 1},
+		{"one-call-at-a-time", all - 2},
+		{"no-thinking", all - 1},
+		{"adaptive-thinking", all},
+		{"drops-all-thinking", all},
 		{"plans-first", all},
 		{"bare-tool-names", all},
 		{"cached-mcp-client", all},
 		{"state-outside-journal", all},
 		{"idle-just-after-close", all},
 		{"floods-log", all},
-		{"read-only-tools", all - 2},
+		{"read-only-tools", all - 3},
 		{"no-model", 25},
 		{"no-model,no-tools", 16},
 	}

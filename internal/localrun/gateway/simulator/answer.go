@@ -30,9 +30,9 @@ type Answer struct {
 
 // Answer prepares a reply that is no Error.
 func (s *Script) Answer(r wire.Request, reply scenario.Reply) *Answer {
-	if rules.ThinkingOff(r) {
+	if !ShowsThinking(r) {
 		reply.Thinking, reply.HiddenThinking = "", false
-	} else if r.API == wire.Chat && models.Named(r.Model).DeepSeek() {
+	} else if r.API == wire.Chat {
 		reply.Thinking = cmp.Or(reply.Thinking, "Let me think.") // DeepSeek always does, and wants it back
 	}
 	a := &Answer{request: r, reply: reply, stamp: stamp.New(r.Previous), style: s.manner.Style}
@@ -57,6 +57,11 @@ func (s *Script) Answer(r wire.Request, reply scenario.Reply) *Answer {
 		a.Fault = &wire.Fault{Status: http.StatusInternalServerError, Message: "The server had an error while processing your request."}
 	}
 	return a
+}
+
+// ShowsThinking reports whether a reply to r may have thinking. In Chat Completions, only DeepSeek's does.
+func ShowsThinking(r wire.Request) bool {
+	return !rules.ThinkingOff(r) && (r.API != wire.Chat || models.Named(r.Model).DeepSeek())
 }
 
 func (a *Answer) flags() (flags uint8) {

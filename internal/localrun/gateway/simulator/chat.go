@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -62,8 +61,7 @@ func (a *Answer) chatMessage() (message wire.Object, deltas []wire.Object) {
 			deltas = append(deltas, wire.Object{field: piece})
 		}
 	}
-	// OpenAI keeps its reasoning out of this API.
-	if a.reply.Thinking != "" && models.Named(a.request.Model).DeepSeek() {
+	if a.reply.Thinking != "" {
 		say("reasoning_content", a.reply.Thinking)
 	}
 	if a.reply.Refusal {
