@@ -7,6 +7,6 @@ import "embed"
 // what running a starter in place leaves behind never gets into oc.
 //
 //go:embed */runtime.yaml */README.md */.gitignore */.ocignore */scenarios/*.yaml
-//go:embed fake/*.go
+//go:embed fake/*.go codex/models.json
 //go:embed */package.json */package-lock.json */tsconfig.json */src/*.ts
 var Starters embed.FS

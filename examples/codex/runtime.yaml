@@ -6,7 +6,7 @@ command: [node, dist/server.js]
 setup: npm ci
 build: npm run build
 agent:
-  model: openai/gpt-5-codex
+  model: openai/gpt-5.6-sol
   system_prompt: You are a careful engineer. Use say to report and ask when you need a decision.
 image:
   base: node:22-slim

@@ -100,7 +100,7 @@ func (c *Config) fillDefaults() {
 	if c.Agent.Model == "" {
 		c.Agent.Model = "anthropic/claude-opus-4-8"
 		if strings.EqualFold(string(c.SDK), string(contract.SDKCodex)) {
-			c.Agent.Model = "openai/gpt-5-codex"
+			c.Agent.Model = "openai/gpt-5.6-sol"
 		}
 	}
 	if c.Agent.ReasoningEffort == "" {

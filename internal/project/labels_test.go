@@ -42,6 +42,16 @@ func TestFromLabelsFillsDefaults(t *testing.T) {
 	}
 }
 
+func TestAnImageKeepsAModelThatIsNoLongerTheDefault(t *testing.T) {
+	got, err := project.FromLabels(map[string]string{
+		project.LabelFormat: "1",
+		project.LabelConfig: `{"name":"old","version":"1.0.0","contract_version":"1","sdk":"codex","command":["x"],"agent":{"model":"openai/gpt-5-codex"}}`,
+	})
+	if got.Agent.Model != "openai/gpt-5-codex" || err != nil {
+		t.Error(got.Agent.Model, err)
+	}
+}
+
 func TestFromLabelsRefuses(t *testing.T) {
 	for _, test := range []struct{ label, value, want string }{
 		{project.LabelFormat, "", "not a runtime"},

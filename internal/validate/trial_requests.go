@@ -126,7 +126,7 @@ func (t *configTrial) stage(h *harness) {
 // otherModel names a real model, since some SDKs refuse those that they do not know.
 func otherModel(model string) string {
 	provider, _, _ := strings.Cut(model, "/")
-	for _, other := range []string{"anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-4-5", "openai/gpt-5-mini", "openai/gpt-5-nano"} {
+	for _, other := range []string{"anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-4-6", "openai/gpt-5.6-luna", "openai/gpt-5.6-terra"} {
 		if strings.HasPrefix(other, provider+"/") && other != model {
 			return other
 		}

@@ -10,6 +10,11 @@ import type { Outcome, Turn } from "./server.js";
 const DISABLED_FEATURES = `shell_tool unified_exec shell_snapshot view_image image_generation sleep_tool tool_suggest
   multi_agent goals apps plugins unbounded_connection_retries`.split(/\s+/);
 
+// Codex's own catalog gives its models tools that no feature turns off (apply_patch, a JavaScript
+// exec, sub-agents), and hides the platform's behind them. A model that is not in the catalog gets
+// the platform's tools directly. This one holds only a placeholder, as it may not be empty.
+const MODEL_CATALOG = join(import.meta.dirname, "..", "models.json");
+
 export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<Outcome> {
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
@@ -53,6 +58,7 @@ function newCodex(journal: string, toolsUrl: string, systemPrompt: string): Code
     env: { ...process.env, CODEX_HOME: journal },
     config: {
       developer_instructions: systemPrompt,
+      model_catalog_json: MODEL_CATALOG,
       // The built-in provider tries a WebSocket first, and its retries cannot be set.
       model_provider: "platform",
       model_providers: {
