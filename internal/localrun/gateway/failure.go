@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
@@ -19,8 +18,8 @@ const (
 
 func classify(fault *wire.Fault) *contract.Failure {
 	failure := &contract.Failure{Code: FailureInvalidRequest, Message: fault.Message}
-	switch status := fault.Status; {
-	case isOutOfCredit(fault):
+	switch status := fault.PlainStatus(); {
+	case status == http.StatusPaymentRequired:
 		failure.Code = FailureQuota
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Code = FailureAuth
@@ -30,12 +29,6 @@ func classify(fault *wire.Fault) *contract.Failure {
 		failure.Code, failure.Retriable = FailureUnavailable, true
 	}
 	return failure
-}
-
-// isOutOfCredit also knows the cases that are not a 402: OpenAI's is a 429, and Anthropic's can be a 400.
-func isOutOfCredit(fault *wire.Fault) bool {
-	return fault.Status == http.StatusPaymentRequired || fault.Code == "insufficient_quota" || fault.Code == "billing_error" ||
-		strings.Contains(fault.Message, "credit balance is too low")
 }
 
 // failFast sends an error that Anthropic's and OpenAI's clients do not retry for minutes.

@@ -74,6 +74,7 @@ func TestAnEchoedKeyReachesNeitherTheBrainNorTheObserver(t *testing.T) {
 }
 
 func TestProviderFailuresAreClassed(t *testing.T) {
+	const monthlyCap = `{"type":"error","error":{"type":"rate_limit_error","message":"Capped","details":{"error_code":"enforced_spend_limit_reached"}}}`
 	for _, test := range []struct {
 		pairing       string
 		status        int
@@ -89,6 +90,19 @@ func TestProviderFailuresAreClassed(t *testing.T) {
 		{"responses", 429, `{"error":{"code":"rate_limit_exceeded","message":"Slow down"}}`, FailureRateLimit, "Slow down"},
 		{"responses", 200, `data: {"type":"error","code":"rate_limit_exceeded","message":"Wait"}` + "\n\n" +
 			`data: {"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"Wait"}}}` + "\n\n", FailureRateLimit, "Wait"},
+		{"messages", 400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage limits."}}`, FailureQuota, "usage limits"},
+		{"messages", 429, monthlyCap, FailureQuota, "Capped"},
+		{"messages", 200, "event: error\ndata: " + monthlyCap + "\n\n", FailureQuota, "Capped"},
+		{"messages", 403, `{"error":{"type":"permission_error","message":"Not this key"}}`, FailureAuth, "Not this key"},
+		{"responses", 429, `{"error":{"type":"insufficient_quota","code":"a_code_of_tomorrow","message":"No quota"}}`, FailureQuota, "No quota"},
+		{"responses", 200, `data: {"type":"response.failed","response":{"error":{"code":"credit_balance_exhausted","message":"Spent"}}}` + "\n\n", FailureQuota, "Spent"},
+		{"relay", 429, `{"error":{"code":"project_spend_limit_exceeded","message":"Spent"}}`, FailureQuota, "Spent"},
+		{"relay", 200, `data: {"error":{"code":429,"type":"insufficient_quota","message":"Spent"}}` + "\n\n", FailureQuota, "Spent"},
+		{"chat", 403, `{"error":{"code":403,"message":"Flagged","metadata":{"reasons":["violence"]}}}`, FailureInvalidRequest, "Flagged"},
+		{"chat", 403, `{"error":{"code":403,"message":"Request blocked: a pattern"}}`, FailureInvalidRequest, "blocked"},
+		{"chat", 200, `data: {"error":{"code":403,"message":"No","metadata":{"error_type":"content_policy_violation"}}}` + "\n\n", FailureInvalidRequest, "No"},
+		{"chat", 403, `{"error":{"code":403,"message":"Budget","metadata":{"limit_source":"openrouter_key_limit"}}}`, FailureQuota, "Budget"},
+		{"chat", 402, `{"error":{"code":402,"message":"Wait","metadata":{"limit_source":"openrouter_in_flight_budget"}}}`, FailureRateLimit, "Wait"},
 		{"chat", 200, `{"error":{"code":402,"message":"No credits"}}`, FailureQuota, "No credits"},
 		{"relay", 402, `{"error":{"message":"Insufficient Balance"}}`, FailureQuota, "Insufficient Balance"},
 		{"relay", 404, `{"error":"no such model"}`, FailureInvalidRequest, "no such model"},
@@ -102,6 +116,9 @@ func TestProviderFailuresAreClassed(t *testing.T) {
 		wantAll(t, got.body, test.reason)
 		if test.status == http.StatusOK && p.url == responsesURL {
 			wantAll(t, got.body, "response.failed")
+			if test.pairing == "relay" && test.class == FailureQuota {
+				wantAll(t, got.body, `"code":"insufficient_quota"`)
+			}
 		} else if test.status != http.StatusOK && got.status != test.status {
 			t.Errorf("%s: the brain got status %d", test.body, got.status)
 		}

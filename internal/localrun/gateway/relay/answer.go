@@ -37,7 +37,10 @@ func (a *Answer) Add(delta wire.Delta) {
 // Finish writes the rest of reply, and ends the answer.
 func (a *Answer) Finish(reply *wire.Reply) {
 	if reply.Fault != nil {
-		a.out.Fail(reply.Fault)
+		// The answer has only a code in which to tell the brain whether to retry.
+		fault := *reply.Fault
+		fault.Status = fault.PlainStatus()
+		a.out.Fail(&fault)
 		return
 	}
 	answer := reply.Answer()
