@@ -63,11 +63,13 @@ func (a *Answer) Finish(reply *wire.Reply) {
 
 // unflatten gives a call the namespace and the kind that the brain declared.
 func (a *Answer) unflatten(flat wire.ToolCall) wire.ToolCall {
-	tool, ok := a.request.Lookup(flat.Name)
-	if !ok {
-		return flat
+	names := newFunctionNames(a.request.Declared)
+	for _, tool := range a.request.Declared {
+		if isFunction(tool) && names.of(tool.Namespace, tool.Name) == flat.Name {
+			call := wire.NewToolCall(tool, flat.Arguments)
+			call.ID = flat.ID
+			return call
+		}
 	}
-	call := wire.NewToolCall(tool, flat.Arguments)
-	call.ID = flat.ID
-	return call
+	return flat
 }

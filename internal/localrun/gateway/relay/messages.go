@@ -8,10 +8,16 @@ import (
 )
 
 // history collects a conversation as Chat messages.
-type history struct{ messages []wire.Object }
+type history struct {
+	names    functionNames
+	messages []wire.Object
+	// callers has the place in messages of each call, by its id. results has the tool messages that follow each place.
+	callers map[string]int
+	results map[int][]wire.Object
+}
 
-func messages(instructions string, items []wire.Item) ([]wire.Object, error) {
-	var h history
+func messages(instructions string, items []wire.Item, names functionNames) ([]wire.Object, error) {
+	h := history{names: names, callers: map[string]int{}, results: map[int][]wire.Object{}}
 	if instructions != "" {
 		h.instruct(instructions)
 	}
@@ -20,7 +26,11 @@ func messages(instructions string, items []wire.Item) ([]wire.Object, error) {
 			return nil, err
 		}
 	}
-	return h.messages, nil
+	var all []wire.Object
+	for i, message := range h.messages {
+		all = append(append(all, message), h.results[i]...)
+	}
+	return all, nil
 }
 
 func (h *history) add(item wire.Item) error {
@@ -30,10 +40,11 @@ func (h *history) add(item wire.Item) error {
 		calls, _ := turn["tool_calls"].([]wire.Object)
 		turn["tool_calls"] = append(calls, wire.Object{
 			"id": call.ID, "type": "function",
-			"function": wire.Object{"name": wire.FlatName(call.Namespace, call.Name), "arguments": call.JSON()},
+			"function": wire.Object{"name": h.names.of(call.Namespace, call.Name), "arguments": call.JSON()},
 		})
+		h.callers[call.ID] = len(h.messages) - 1
 	case item.IsOutput():
-		h.messages = append(h.messages, wire.Object{"role": "tool", "tool_call_id": item.CallID, "content": wire.TextOf(item.Output)})
+		h.addResult(item.CallID, wire.TextOf(item.Output))
 	case item.Type == "reasoning":
 		reasoning, err := openState(item.EncryptedContent)
 		for field, text := range reasoning {
@@ -54,10 +65,20 @@ func (h *history) add(item wire.Item) error {
 	return nil
 }
 
-// open returns the last message if it has this role, else a new one. Responses
-// spreads over several items what Chat wants in one assistant message.
+// addResult puts a result right after its call, as Chat demands. Responses allows anything between them.
+func (h *history) addResult(callID, text string) {
+	result := wire.Object{"role": "tool", "tool_call_id": callID, "content": text}
+	if place, called := h.callers[callID]; called {
+		h.results[place] = append(h.results[place], result)
+	} else {
+		h.messages = append(h.messages, result) // the brain's mistake, for the provider to name
+	}
+}
+
+// open returns the last message if it has this role and no result yet, else a new one.
+// Responses spreads over several items what Chat wants in one assistant message.
 func (h *history) open(role string) wire.Object {
-	if len(h.messages) == 0 || h.messages[len(h.messages)-1]["role"] != role {
+	if last := len(h.messages) - 1; last < 0 || h.messages[last]["role"] != role || len(h.results[last]) > 0 {
 		h.messages = append(h.messages, wire.Object{"role": role, "content": ""})
 	}
 	return h.messages[len(h.messages)-1]

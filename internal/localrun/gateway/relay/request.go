@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 )
 
@@ -19,6 +20,7 @@ type chatRequest struct {
 	Temperature       *float64      `json:"temperature,omitempty"`
 	TopP              *float64      `json:"top_p,omitempty"`
 	MaxTokens         *int          `json:"max_tokens,omitempty"`
+	MaxCompletion     *int          `json:"max_completion_tokens,omitempty"`
 	ResponseFormat    wire.Object   `json:"response_format,omitempty"`
 	Stream            bool          `json:"stream"`
 	StreamOptions     wire.Object   `json:"stream_options"`
@@ -28,7 +30,7 @@ type chatRequest struct {
 // r, and the types of the tools that it had to leave out.
 func Translate(r wire.Request) (body []byte, leftOut []string, err error) {
 	if r.Continues {
-		return nil, nil, errors.New("a Chat Completions server stores no conversation, so the brain must send its whole history, not an earlier response's id")
+		return nil, nil, errors.New("this provider stores no conversation, so the brain must send its whole history, not an earlier response's id")
 	}
 	var in wire.ResponsesRequest
 	if err := wire.Decode(r.Body, &in); err != nil {
@@ -39,41 +41,18 @@ func Translate(r wire.Request) (body []byte, leftOut []string, err error) {
 		ResponseFormat: responseFormat(in.Text.Format),
 		Stream:         true, StreamOptions: wire.Object{"include_usage": true},
 	}
-	if out.Messages, err = messages(in.Instructions, in.Input); err != nil {
+	if models.Named(in.Model).ReasoningGPT() {
+		out.MaxTokens, out.MaxCompletion = nil, in.MaxOutputTokens // they refuse the older name, which is all that many servers know
+	}
+	names := newFunctionNames(r.Declared)
+	if out.Messages, err = messages(in.Instructions, in.Input, names); err != nil {
 		return nil, nil, err
 	}
-	if out.Tools, leftOut = tools(r.Declared); len(out.Tools) > 0 {
-		out.ToolChoice, out.ParallelToolCalls = toolChoice(in.ToolChoice), in.ParallelToolCalls
+	visible, choice := choose(r.Declared, names, in.ToolChoice)
+	if out.Tools, leftOut = tools(visible, names); len(out.Tools) > 0 {
+		out.ToolChoice, out.ParallelToolCalls = choice, in.ParallelToolCalls
 	}
 	return wire.Encode(out), leftOut, nil
-}
-
-// tools flattens namespaces, and leaves out the tools that only OpenAI can run.
-func tools(declared []wire.Declared) (functions []wire.Object, leftOut []string) {
-	for _, tool := range declared {
-		function := wire.Object{"name": wire.FlatName(tool.Namespace, tool.Name), "description": tool.Description}
-		switch {
-		case tool.Freeform():
-			function["parameters"] = wire.Object{
-				"type": "object", "required": []string{wire.FreeformArgument},
-				"properties": wire.Object{wire.FreeformArgument: wire.Object{"type": "string"}},
-			}
-		case tool.Type != "function":
-			leftOut = append(leftOut, tool.Type)
-			continue
-		case tool.Parameters != nil:
-			function["parameters"] = tool.Parameters
-		}
-		functions = append(functions, wire.Object{"type": "function", "function": function})
-	}
-	return functions, leftOut
-}
-
-func toolChoice(choice any) any {
-	if named, ok := choice.(wire.Object); ok && named["name"] != nil {
-		return wire.Object{"type": "function", "function": wire.Object{"name": named["name"]}}
-	}
-	return choice
 }
 
 func responseFormat(format wire.Object) wire.Object {

@@ -20,6 +20,9 @@ func packState(reasoning map[string]string) string {
 	return strings.Join([]string{statePrefix, stateVersion, base64.RawURLEncoding.EncodeToString(encoded)}, ".")
 }
 
+// IsState reports whether a reasoning item's encrypted_content is the relay's, which no provider can read.
+func IsState(encrypted string) bool { return strings.HasPrefix(encrypted, statePrefix+".") }
+
 // openState returns nothing for another provider's state, which this one could not read.
 func openState(state string) (reasoning map[string]string, err error) {
 	rest, ours := strings.CutPrefix(state, statePrefix+".")
