@@ -24,7 +24,7 @@ const dummyKey = "sk-dummy-7f3a9c1e5b2d4086"
 
 func TestLiveModels(t *testing.T) {
 	providers := &standIns{}
-	runStories(t, "live", commands{"provider": providers.command, "nokey": noKey})
+	runStories(t, "live", commands{"provider": providers.command, "nokey": noKey, "replace": replaceInFile})
 }
 
 // standIns holds each story's provider.

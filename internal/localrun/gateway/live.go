@@ -69,11 +69,11 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, x *exchange) {
 // outgoing makes the provider's request, and says which API that is in.
 func (g *Gateway) outgoing(r *http.Request, request Request) (*http.Request, API, error) {
 	chosen := g.options.Live.route
-	api, err := chosen.Upstream(request.API)
+	api, err := chosen.Upstream(request)
 	if err != nil {
 		return nil, api, err
 	}
-	out := route.Outgoing{API: api, Model: request.Model, Main: request.Main, Session: g.options.Session}
+	out := route.Outgoing{API: api, Model: request.Model, Main: request.Main, Session: g.options.Session, Warn: g.warnings.Say}
 	if api == request.API {
 		out.Body, out.Header, out.Query = request.Body, r.Header, r.URL.RawQuery
 	} else if out.Body, err = g.translate(request); err != nil {

@@ -42,7 +42,7 @@ func pairings() map[string]struct{ provider, url, tool, tools string } {
 		"messages":  {"anthropic", messagesURL, "mcp__oc__bash", `[]`},
 		"responses": {"openai", responsesURL, "bash", `[]`},
 		"chat":      {"deepseek", chatURL, "bash", `[{"function":{"name":"bash"}}]`},
-		"relay":     {"deepseek", responsesURL, "mcp__oc__bash", `[{"type":"namespace","name":"mcp__oc","tools":[{"type":"function","name":"bash"}]}]`},
+		"relay":     {"openai-compatible", responsesURL, "mcp__oc__bash", `[{"type":"namespace","name":"mcp__oc","tools":[{"type":"function","name":"bash"}]}]`},
 	}
 }
 
@@ -184,7 +184,7 @@ func TestOnlyThePlaceholderIsSwapped(t *testing.T) {
 }
 
 func TestToolsThatTheRelayCannotCarryAreNamed(t *testing.T) {
-	b, _ := newLiveBrain(t, LiveOptions{Provider: "deepseek"}, standin.Step{Text: "hello"})
+	b, _ := newLiveBrain(t, LiveOptions{Provider: "openai-compatible"}, standin.Step{Text: "hello"})
 	wantAll(t, b.post(responsesURL, `{"tools":[{"type":"web_search"}]}`).body, "hello")
 	wantAll(t, b.warned(), "web_search")
 	wantAll(t, b.post(responsesURL, `{"tools":[{"type":"tool_search"}]}`).body, "hides its tools")

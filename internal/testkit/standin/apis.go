@@ -127,19 +127,33 @@ func (a answer) objection(body []byte, steps []Step) string {
 
 func (a answer) responses() {
 	a.send(object{"type": "response.created", "response": object{"id": "resp_" + a.id}})
+	if a.Reasoning != "" {
+		a.plainReasoning()
+	}
 	if a.Text != "" {
 		item := object{"type": "message", "id": "msg_" + a.id, "role": "assistant", "content": []object{}}
-		a.send(object{"type": "response.output_item.added", "output_index": 0, "item": item})
+		a.send(object{"type": "response.output_item.added", "output_index": 1, "item": item})
 		for _, token := range tokens(a.Text) {
-			a.send(object{"type": "response.output_text.delta", "output_index": 0, "content_index": 0, "delta": token})
+			a.send(object{"type": "response.output_text.delta", "output_index": 1, "content_index": 0, "delta": token})
 		}
 		item["content"] = []object{{"type": "output_text", "text": a.Text}}
-		a.send(object{"type": "response.output_item.done", "output_index": 0, "item": item})
+		a.send(object{"type": "response.output_item.done", "output_index": 1, "item": item})
 	}
 	if a.Tool != "" {
 		item := object{"type": "function_call", "call_id": "call_" + a.id, "namespace": "mcp__oc", "name": a.Tool, "arguments": a.Args}
-		a.send(object{"type": "response.output_item.done", "output_index": 1, "item": item})
+		a.send(object{"type": "response.output_item.done", "output_index": 2, "item": item})
 	}
 	usage := object{"input_tokens": 120, "input_tokens_details": object{"cached_tokens": 20}, "output_tokens": 7, "total_tokens": 127}
 	a.send(object{"type": "response.completed", "response": object{"id": "resp_" + a.id, "usage": usage}})
+}
+
+// plainReasoning is DeepSeek's, which has the text itself where OpenAI's has encrypted_content.
+func (a answer) plainReasoning() {
+	item := object{"type": "reasoning", "id": "rs_" + a.id, "summary": []object{}, "content": []object{}}
+	a.send(object{"type": "response.output_item.added", "output_index": 0, "item": item})
+	for _, token := range tokens(a.Reasoning) {
+		a.send(object{"type": "response.reasoning_text.delta", "output_index": 0, "content_index": 0, "delta": token})
+	}
+	item["content"] = []object{{"type": "reasoning_text", "text": a.Reasoning}}
+	a.send(object{"type": "response.output_item.done", "output_index": 0, "item": item})
 }

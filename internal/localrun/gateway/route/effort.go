@@ -1,101 +1,49 @@
 package route
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
+	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
 // effortSetter writes an effort other than auto into a request.
-type effortSetter func(body fields, effort project.Effort)
+type effortSetter func(d draft, effort project.Effort)
 
-// effortField is for APIs that take the effort as one word, with "none" for off.
-func effortField(strongest string, path ...string) effortSetter {
-	return func(body fields, effort project.Effort) {
-		body.remove("reasoning_effort") // OpenRouter refuses it beside a reasoning.effort that differs
-		switch effort {
-		case project.EffortOff:
-			body.set("none", path...)
-		case project.EffortMax:
-			body.set(strongest, path...)
-		default:
-			body.set(effort, path...)
-		}
+// nearestEffort returns what model can do of the wanted effort and, if that is something else, why.
+func nearestEffort(model models.Model, wanted project.Effort) (effort project.Effort, reason string) {
+	switch {
+	case wanted == project.EffortAuto:
+	case wanted != project.EffortOff && model.CannotReason():
+		return project.EffortOff, "does not reason"
+	case wanted == project.EffortOff && model.CannotStopReasoning():
+		effort, _ = nearestEffort(model, project.EffortLow)
+		return effort, "cannot turn its reasoning off"
+	case wanted == project.EffortLow && model.LacksLowEffort():
+		return project.EffortHigh, "has no low effort"
 	}
+	return wanted, ""
 }
 
-// messagesThinking is for Messages, given the thinking.type that turns thinking on.
-func messagesThinking(on string) effortSetter {
-	return func(body fields, effort project.Effort) {
-		if effort == project.EffortOff {
-			body.set(map[string]string{"type": "disabled"}, "thinking")
-			body.remove("output_config", "effort")
-			dropThinkingEdits(body)
-			return
-		}
-		body.set(on, "thinking", "type")
-		body.remove("thinking", "budget_tokens")
-		body.set(effort, "output_config", "effort")
+// checkEffort refuses what a model's maker would refuse in every request. Other
+// servers may serve something else under the name, so there it is only a warning.
+func (r *Route) checkEffort() error {
+	nearest, reason := nearestEffort(models.Named(r.options.Model), r.options.Effort)
+	if reason == "" || r.servesAnyModel() {
+		return nil
 	}
+	return problem.New(problem.Local, "agent.reasoning_effort is %s, but the model %s %s", r.options.Effort, r.options.Model, reason).
+		Hint("set it to %s or auto in runtime.yaml, or choose another agent.model", nearest)
 }
 
-// dropThinkingEdits removes what Claude asks for by default, and Anthropic refuses without thinking.
-func dropThinkingEdits(body fields) {
-	var edits []fields
-	if wire.Decode(body.child("context_management")["edits"], &edits) != nil {
-		return
+// legalEffort returns the effort nearest to wanted that this request can have.
+func (d draft) legalEffort(wanted project.Effort) project.Effort {
+	effort, reason := nearestEffort(d.model, wanted)
+	// The brain counts on its forced call, so it is the reasoning that gives way.
+	if effort != project.EffortOff && d.model.ClaudeUpTo45() && d.forcesTool() {
+		effort, reason = project.EffortOff, "cannot think in a request that forces a tool call"
 	}
-	edits = slices.DeleteFunc(edits, func(edit fields) bool { return strings.HasPrefix(string(edit["type"]), `"clear_thinking`) })
-	if len(edits) == 0 {
-		body.remove("context_management", "edits")
-	} else {
-		body.set(edits, "context_management", "edits")
+	if reason != "" {
+		d.warnf("%s, so it gets the effort %s in place of agent.reasoning_effort's %s", reason, effort, wanted)
 	}
-}
-
-func deepSeekThinking(body fields, effort project.Effort) {
-	if effort == project.EffortOff {
-		body.set("disabled", "thinking", "type")
-		body.remove("reasoning_effort")
-		return
-	}
-	body.set("enabled", "thinking", "type")
-	body.set(effort, "reasoning_effort")
-}
-
-// fields is a JSON object in which all that is not set keeps its order, as prompt caches need.
-type fields map[string]jsontext.Value
-
-// child returns the object under key, or an empty one.
-func (f fields) child(key string) fields {
-	var child fields
-	if wire.Decode(f[key], &child) != nil || child == nil {
-		return fields{}
-	}
-	return child
-}
-
-func (f fields) set(value any, path ...string) {
-	if len(path) > 1 {
-		child := f.child(path[0])
-		child.set(value, path[1:]...)
-		value = child
-	}
-	f[path[0]] = wire.Encode(value)
-}
-
-// remove also removes the objects that it leaves empty.
-func (f fields) remove(path ...string) {
-	if len(path) > 1 {
-		child := f.child(path[0])
-		if child.remove(path[1:]...); len(child) > 0 {
-			f.set(child, path[0])
-			return
-		}
-	}
-	delete(f, path[0])
+	return effort
 }

@@ -36,7 +36,7 @@ func providerNamed(name string) (provider, bool) {
 		}},
 		OpenAI: {"OPENAI_API_KEY", "https://api.openai.com", "/v1", map[wire.API]endpoint{
 			wire.Responses: {path: "/responses", effort: effortField("xhigh", "reasoning", "effort")},
-			wire.Chat:      {path: "/chat/completions", effort: effortField("xhigh", "reasoning_effort")},
+			wire.Chat:      {path: "/chat/completions", effort: chatEffort("xhigh")},
 		}},
 		OpenRouter: {"OPENROUTER_API_KEY", "https://openrouter.ai", "/api", map[wire.API]endpoint{
 			wire.Messages:  {path: "/v1/messages", effort: messagesThinking("adaptive")},
@@ -44,12 +44,13 @@ func providerNamed(name string) (provider, bool) {
 			wire.Chat:      {path: "/v1/chat/completions", effort: effortField("max", "reasoning", "effort")},
 		}},
 		DeepSeek: {"DEEPSEEK_API_KEY", "https://api.deepseek.com", "", map[wire.API]endpoint{
-			wire.Messages: {path: "/anthropic/v1/messages", effort: messagesThinking("enabled"), apiKeyHeader: true},
-			wire.Chat:     {path: "/chat/completions", effort: deepSeekThinking},
+			wire.Messages:  {path: "/anthropic/v1/messages", effort: messagesThinking("enabled"), apiKeyHeader: true},
+			wire.Responses: {path: "/responses", effort: effortField("max", "reasoning", "effort")},
+			wire.Chat:      {path: "/chat/completions", effort: deepSeekThinking},
 		}},
 		// Its key has a variable of its own, so that OpenAI's never goes to another server.
 		Compatible: {"OPENAI_COMPATIBLE_API_KEY", "", "/v1", map[wire.API]endpoint{
-			wire.Chat: {path: "/chat/completions", effort: effortField("max", "reasoning_effort")},
+			wire.Chat: {path: "/chat/completions", effort: chatEffort("max")},
 		}},
 	}[name]
 	return p, ok

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/models"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/project"
 )
@@ -24,6 +25,8 @@ type Outgoing struct {
 	// Header and Query are the brain's, if they are to be passed on.
 	Header http.Header
 	Query  string
+	// Warn hears where the request is not what the brain or the user asked for.
+	Warn func(string)
 }
 
 // Request addresses out to the provider, and puts the key in it.
@@ -70,7 +73,7 @@ func joinOnce(base, path string) string {
 func (r *Route) rewrite(out Outgoing, endpoint endpoint) ([]byte, error) {
 	model := r.modelName(out.Model)
 	setsEffort := out.Main && r.options.Effort != project.EffortAuto
-	if model == out.Model && !setsEffort && r.Provider() != OpenRouter {
+	if model == out.Model && !setsEffort && !r.reachesDeepSeek(model) && r.Provider() != OpenRouter {
 		return out.Body, nil
 	}
 	body := fields{}
@@ -78,8 +81,12 @@ func (r *Route) rewrite(out Outgoing, endpoint endpoint) ([]byte, error) {
 		return nil, err
 	}
 	body.set(model, "model")
+	d := draft{fields: body, api: out.API, model: models.Named(model), warn: out.Warn}
 	if setsEffort {
-		endpoint.effort(body, r.options.Effort)
+		endpoint.effort(d, d.legalEffort(r.options.Effort))
+	}
+	if r.reachesDeepSeek(model) {
+		fitToDeepSeek(d, endpoint.effort)
 	}
 	if r.Provider() == OpenRouter && body["session_id"] == nil {
 		hash := sha256.Sum256([]byte(out.Session))

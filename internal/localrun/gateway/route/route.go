@@ -41,7 +41,7 @@ type Route struct {
 func New(options Options) (*Route, error) {
 	r := &Route{options: options}
 	r.options.Environ = nil
-	for _, step := range []func() error{r.chooseProvider, r.checkPairing, r.chooseURL, r.checkModel} {
+	for _, step := range []func() error{r.chooseProvider, r.checkPairing, r.chooseURL, r.checkModel, r.checkEffort} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -95,15 +95,22 @@ func (r *Route) checkPairing() error {
 		err = problem.New(problem.Local, "for the model %s, pi would call a host that a brain cannot reach", r.options.Model).
 			Hint("give agent.model the prefix anthropic/ or openai/, which picks pi's API, and pass --provider %s", r.Provider())
 	case sdk == contract.SDKCodex, sdk == contract.SDKPi && vendor == OpenAI:
-		_, err = r.Upstream(wire.Responses)
+		_, err = r.speaks(wire.Responses)
 	case sdk == contract.SDKClaude, sdk == contract.SDKPi:
-		_, err = r.Upstream(wire.Messages)
+		_, err = r.speaks(wire.Messages)
 	}
 	return err
 }
 
-// Upstream returns the API in which the provider is asked, for a brain that speaks api.
-func (r *Route) Upstream(api wire.API) (wire.API, error) {
+// Upstream returns the API in which the provider is asked.
+func (r *Route) Upstream(request wire.Request) (wire.API, error) {
+	if r.Provider() == DeepSeek && request.API == wire.Responses && !deepSeekReadsAll(request) {
+		return wire.Chat, nil
+	}
+	return r.speaks(request.API)
+}
+
+func (r *Route) speaks(api wire.API) (wire.API, error) {
 	if upstream, ok := r.provider.speaks(api); ok {
 		return upstream, nil
 	}
@@ -121,13 +128,14 @@ func (r *Route) Upstream(api wire.API) (wire.API, error) {
 // checkModel refuses another vendor's model, which DeepSeek would silently
 // swap for its own. What a server at --provider-url has, only it can say.
 func (r *Route) checkModel() error {
-	servesAny := r.Provider() == OpenRouter || r.options.URL != ""
-	if servesAny || r.modelVendor() == "" || strings.Contains(r.options.Model, r.Provider()) {
+	if r.servesAnyModel() || r.modelVendor() == "" || strings.Contains(r.options.Model, r.Provider()) {
 		return nil
 	}
 	return problem.New(problem.Local, "the provider %s does not serve the model %s", r.Provider(), r.options.Model).
 		Hint("set agent.model in runtime.yaml to %s/MODEL, or leave out --provider", r.Provider())
 }
+
+func (r *Route) servesAnyModel() bool { return r.Provider() == OpenRouter || r.options.URL != "" }
 
 func (r *Route) chooseURL() error {
 	const example = "for Ollama it is --provider-url http://localhost:11434/v1"
