@@ -23,12 +23,15 @@ import (
 const dummyKey = "sk-dummy-7f3a9c1e5b2d4086"
 
 func TestLiveModels(t *testing.T) {
-	providers := &standIns{}
+	providers := &standIns{t: t}
 	runStories(t, "live", commands{"provider": providers.command, "nokey": noKey, "replace": replaceInFile})
 }
 
 // standIns holds each story's provider.
-type standIns struct{ byStory sync.Map }
+type standIns struct {
+	t       *testing.T
+	byStory sync.Map
+}
 
 type standIn struct {
 	*standin.Provider
@@ -45,7 +48,7 @@ type standIn struct {
 //	provider stop
 func (s *standIns) command(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "start" {
-		s.byStory.Store(ts, startStandIn(ts, args[1]))
+		s.byStory.Store(ts, startStandIn(s.t, ts, args[1]))
 		return
 	}
 	value, _ := s.byStory.Load(ts)
@@ -67,15 +70,15 @@ func (s *standIns) command(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func startStandIn(ts *testscript.TestScript, file string) *standIn {
+func startStandIn(t *testing.T, ts *testscript.TestScript, file string) *standIn {
 	p := &standIn{Provider: &standin.Provider{Key: dummyKey}, hung: make(chan struct{}, 100)}
 	ts.Check(yaml.Unmarshal([]byte(ts.ReadFile(file)), &p.Steps))
-	p.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	p.server = httptest.NewServer(standin.Strict(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if p.Steps[min(len(p.Requests()), len(p.Steps)-1)].Hang {
 			p.hung <- struct{}{}
 		}
 		p.ServeHTTP(w, r)
-	}))
+	}), func(err error) { t.Errorf("%s: %v", ts.Name(), err) }))
 	ts.Defer(p.server.Close)
 	ts.Setenv("PROVIDER", p.server.URL)
 	ts.Setenv("KEY", dummyKey)

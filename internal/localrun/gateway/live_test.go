@@ -25,7 +25,16 @@ func apiURLs() map[API]string {
 
 func newLiveBrain(t testing.TB, options LiveOptions, steps ...standin.Step) (*brain, *standin.Provider) {
 	provider := &standin.Provider{Key: key, Steps: steps}
-	return liveBrainAt(t, options, provider), provider
+	return liveBrainAt(t, options, standin.Strict(provider, func(err error) { t.Error(err) })), provider
+}
+
+// requestTo is a legal request for the API at url, with any more fields.
+func requestTo(url string, stream bool, more ...string) string {
+	api := APIMessages // Chat takes the same
+	if url == responsesURL {
+		api = APIResponses
+	}
+	return strings.Join(append([]string{strings.TrimSuffix(plainRequest(api, stream), "}")}, more...), ",") + "}"
 }
 
 func liveBrainAt(t testing.TB, options LiveOptions, provider http.Handler) *brain {
@@ -41,7 +50,7 @@ func pairings() map[string]struct{ provider, url, tool, tools string } {
 	return map[string]struct{ provider, url, tool, tools string }{
 		"messages":  {"anthropic", messagesURL, "mcp__oc__bash", `[]`},
 		"responses": {"openai", responsesURL, "bash", `[]`},
-		"chat":      {"deepseek", chatURL, "bash", `[{"function":{"name":"bash"}}]`},
+		"chat":      {"deepseek", chatURL, "bash", `[{"type":"function","function":{"name":"bash"}}]`},
 		"relay":     {"openai-compatible", responsesURL, "mcp__oc__bash", `[{"type":"namespace","name":"mcp__oc","tools":[{"type":"function","name":"bash"}]}]`},
 	}
 }
@@ -51,7 +60,7 @@ func TestAnEchoedKeyReachesNeitherTheBrainNorTheObserver(t *testing.T) {
 		for _, stream := range []bool{true, false} {
 			b, provider := newLiveBrain(t, LiveOptions{Provider: p.provider},
 				standin.Step{Reasoning: "I saw KEY", Text: "It is KEY.", Tool: p.tool, Args: `{"command":"echo KEY"}`})
-			got := b.post(p.url, fmt.Sprintf(`{"model":"m","stream":%t,"tools":%s}`, stream, p.tools))
+			got := b.post(p.url, requestTo(p.url, stream, `"tools":`+p.tools))
 			// The stand-in sends five characters at a time, so any five of these would show a leak.
 			for i := 3; i+5 <= len(key); i++ {
 				if strings.Contains(fmt.Sprint(got), key[i:i+5]) {
@@ -112,7 +121,7 @@ func TestProviderFailuresAreClassed(t *testing.T) {
 	} {
 		p := pairings()[test.pairing]
 		b, _ := newLiveBrain(t, LiveOptions{Provider: p.provider}, standin.Step{Status: test.status, Body: test.body})
-		got := b.post(p.url, `{"model":"m","stream":true}`)
+		got := b.post(p.url, requestTo(p.url, true))
 		wantAll(t, got.body, test.reason)
 		if test.status == http.StatusOK && p.url == responsesURL {
 			wantAll(t, got.body, "response.failed")
@@ -130,7 +139,7 @@ func TestProviderFailuresAreClassed(t *testing.T) {
 
 func TestAStreamThatBreaksOffBreaksOffForTheBrain(t *testing.T) {
 	b, _ := newLiveBrain(t, LiveOptions{Provider: "anthropic"}, standin.Step{Status: 200, Body: "data: {\"type\":\"ping\"}\n\n"})
-	stream := b.stream(t.Context(), messagesURL, `{"stream":true}`)
+	stream := b.stream(t.Context(), messagesURL, requestTo(messagesURL, true))
 	defer stream.Close()
 	if _, err := io.ReadAll(stream); err == nil || b.call().Failure.Code != FailureUnavailable {
 		t.Errorf("the stream ended with %v", err)
@@ -143,16 +152,15 @@ func TestTextStreamsThroughAndACancelReachesTheProvider(t *testing.T) {
 		"relay":    `{"choices":[{"delta":{"content":"Early"}}]}`,
 	} {
 		p, left := pairings()[name], make(chan struct{})
-		b := liveBrainAt(t, LiveOptions{Provider: p.provider}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			_, _ = io.Copy(io.Discard, r.Body)
+		b := liveBrainAt(t, LiveOptions{Provider: p.provider}, standin.Strict(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprintf(w, "data: %s\n\n", first)
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 			close(left)
-		}))
+		}), func(err error) { t.Error(err) }))
 		ctx, cancel := context.WithCancel(t.Context())
-		stream := b.stream(ctx, p.url, `{"stream":true}`)
+		stream := b.stream(ctx, p.url, requestTo(p.url, true))
 		readUntil(stream, "Early")
 		cancel()
 		stream.Close()
@@ -185,9 +193,9 @@ func TestOnlyThePlaceholderIsSwapped(t *testing.T) {
 
 func TestToolsThatTheRelayCannotCarryAreNamed(t *testing.T) {
 	b, _ := newLiveBrain(t, LiveOptions{Provider: "openai-compatible"}, standin.Step{Text: "hello"})
-	wantAll(t, b.post(responsesURL, `{"tools":[{"type":"web_search"}]}`).body, "hello")
+	wantAll(t, b.post(responsesURL, requestTo(responsesURL, false, `"tools":[{"type":"web_search"}]`)).body, "hello")
 	wantAll(t, b.warned(), "web_search")
-	wantAll(t, b.post(responsesURL, `{"tools":[{"type":"tool_search"}]}`).body, "hides its tools")
+	wantAll(t, b.post(responsesURL, requestTo(responsesURL, false, `"tools":[{"type":"tool_search"}]`)).body, "hides its tools")
 }
 
 func TestTheRelayTakesWhatLooserServersSend(t *testing.T) {
@@ -196,7 +204,7 @@ func TestTheRelayTakesWhatLooserServersSend(t *testing.T) {
 		"no [DONE]": `data:{"choices":[{"delta":{"content":"Whole"},"finish_reason":"stop"}]}`,
 	} {
 		b, _ := newLiveBrain(t, LiveOptions{Provider: "openai-compatible"}, standin.Step{Status: 200, Body: body})
-		wantAll(t, b.post(responsesURL, `{"stream":true}`).body, `"delta":"Whole"`, "event: response.completed")
+		wantAll(t, b.post(responsesURL, requestTo(responsesURL, true)).body, `"delta":"Whole"`, "event: response.completed")
 		if call := b.call(); call.Failure != nil || call.Usage.Reported {
 			t.Errorf("%s: call = %+v", name, call)
 		}
@@ -204,7 +212,7 @@ func TestTheRelayTakesWhatLooserServersSend(t *testing.T) {
 }
 
 func TestAutoSendsTheRequestAsItIs(t *testing.T) {
-	const body = `{ "thinking": {"type": "enabled", "budget_tokens": 1024}, "model": "m" }`
+	const body = `{ "thinking": {"type": "enabled", "budget_tokens": 1024}, "model": "m", "max_tokens": 2048, "messages": [{"role": "user", "content": "Hi"}] }`
 	b, provider := newLiveBrain(t, LiveOptions{Provider: "anthropic"}, standin.Step{Text: "hello"})
 	b.post(messagesURL, body)
 	if sent := provider.Requests()[0]; sent.Body != body || sent.URI != "/v1/messages?beta=true" || sent.Header.Get("Anthropic-Version") == "" {

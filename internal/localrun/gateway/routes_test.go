@@ -26,13 +26,13 @@ func TestEveryRouteAndEffort(t *testing.T) {
 				cells := strings.Split(row, " | ")
 				if !documented {
 					b, _ := newLiveBrain(t, LiveOptions{Provider: provider}, standin.Step{Text: "hello"})
-					wantAll(t, b.post(url, `{"model":"m"}`).body, "which the provider "+provider+" does not serve")
+					wantAll(t, b.post(url, requestTo(url, false)).body, "which the provider "+provider+" does not serve")
 					return
 				}
 				want := map[project.Effort]string{"auto": "", "off": cells[1], "low": cells[2], "high": cells[3], "max": cells[4]}
 				for effort, fields := range want {
 					b, server := newLiveBrain(t, LiveOptions{Provider: provider, Effort: effort}, standin.Step{Text: "hello"})
-					if got := b.post(url, `{"model":"m","stream":true}`); got.status != http.StatusOK || b.call().Reply.Text != "hello" {
+					if got := b.post(url, requestTo(url, true)); got.status != http.StatusOK || b.call().Reply.Text != "hello" {
 						t.Fatalf("%s: %+v", effort, got)
 					}
 					sent := server.Requests()[0]
@@ -57,7 +57,7 @@ func addedFields(body string) string {
 	_ = json.Unmarshal([]byte(body), &fields)
 	var added []string
 	for name, value := range fields {
-		if slices.Contains([]string{"model", "messages", "stream", "stream_options", "session_id"}, name) {
+		if slices.Contains([]string{"model", "messages", "input", "max_tokens", "stream", "stream_options", "session_id"}, name) {
 			continue
 		}
 		nested, ok := value.(map[string]any)

@@ -16,7 +16,7 @@ func TestTheRelayFailsRatherThanDropAPartOfTheAnswer(t *testing.T) {
 		"no stream":        `{"choices":[{"message":{"content":[{"text":"Hi"}]},"finish_reason":"stop"}]}`,
 	} {
 		b, _ := newLiveBrain(t, LiveOptions{Provider: "openai-compatible"}, standin.Step{Status: 200, Body: body})
-		got := b.post(responsesURL, `{"stream":true}`).body
+		got := b.post(responsesURL, requestTo(responsesURL, true)).body
 		wantAll(t, got, "response.failed", "cannot read the provider's reply")
 		if call := b.call(); call.Failure == nil || strings.Contains(got, "response.completed") {
 			t.Errorf("%s: call = %+v, and the brain got %s", name, call, got)
@@ -34,7 +34,7 @@ func TestAReplyThatIsPartlyReadArrivesWithAWarning(t *testing.T) {
 	} {
 		p := pairings()[test[0]]
 		b, _ := newLiveBrain(t, LiveOptions{Provider: p.provider}, standin.Step{Status: 200, Body: test[1]})
-		wantAll(t, b.post(p.url, `{"model":"m"}`).body, "Hi")
+		wantAll(t, b.post(p.url, requestTo(p.url, false)).body, "Hi")
 		wantAll(t, b.warned(), "cannot read all of a reply")
 	}
 }
@@ -42,7 +42,7 @@ func TestAReplyThatIsPartlyReadArrivesWithAWarning(t *testing.T) {
 func TestAnOrdinaryReplyGetsNoWarning(t *testing.T) {
 	for name, p := range pairings() {
 		b, _ := newLiveBrain(t, LiveOptions{Provider: p.provider}, standin.Step{Reasoning: "Hm", Text: "Hi", Tool: p.tool, Args: "{}"})
-		if b.post(p.url, `{"model":"m","stream":true}`); b.warned() != "" {
+		if b.post(p.url, requestTo(p.url, true)); b.warned() != "" {
 			t.Errorf("%s: %s", name, b.warned())
 		}
 	}

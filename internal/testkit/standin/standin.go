@@ -1,5 +1,5 @@
-// Package standin is a model provider for tests. It follows the providers'
-// documentation and shares no code with the gateway, so that each checks the other.
+// Package standin is a model provider for tests. Its answers follow the providers'
+// documentation and share no code with the gateway, so that each checks the other.
 package standin
 
 import (
