@@ -43,6 +43,9 @@ func (h *history) add(item wire.Item) error {
 			"function": wire.Object{"name": h.names.of(call.Namespace, call.Name), "arguments": call.JSON()},
 		})
 		h.callers[call.ID] = len(h.messages) - 1
+	case item.IsOutput() && item.CallID == "":
+		// Responses allows an output that answers no call, and Chat does not.
+		h.messages = append(h.messages, wire.Object{"role": "user", "content": wire.TextOf(item.Output)})
 	case item.IsOutput():
 		h.addResult(item.CallID, wire.TextOf(item.Output))
 	case item.Type == "reasoning":

@@ -41,7 +41,7 @@ func Translate(r wire.Request) (body []byte, leftOut []string, err error) {
 		ResponseFormat: responseFormat(in.Text.Format),
 		Stream:         true, StreamOptions: wire.Object{"include_usage": true},
 	}
-	if models.Named(in.Model).ReasoningGPT() {
+	if model := models.Named(in.Model); model.RefusesMaxTokens() || model.ReasoningGPT() {
 		out.MaxTokens, out.MaxCompletion = nil, in.MaxOutputTokens // they refuse the older name, which is all that many servers know
 	}
 	names := newFunctionNames(r.Declared)

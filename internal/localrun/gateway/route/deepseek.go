@@ -39,7 +39,8 @@ func deepSeekThinking(d draft, effort project.Effort) {
 
 // fitToDeepSeek changes what other providers take and DeepSeek refuses. It thinks unless told not to.
 func fitToDeepSeek(d draft, setEffort effortSetter) {
-	if d.forcesTool() && !d.reasoningIsOff() {
+	readAsAuto := d.text("tool_choice", "type") == "any"
+	if d.forcesTool() && !readAsAuto && !d.reasoningIsOff() {
 		d.warnf("cannot think in a request that forces a tool call, so its thinking is turned off there")
 		setEffort(d, project.EffortOff)
 	}
