@@ -58,6 +58,7 @@ func (d *delivery) whole(response *http.Response) {
 	failed := response.StatusCode >= 400
 	if failed {
 		d.reply.Fault = wire.ReadFault(response.StatusCode, body)
+		d.reply.Fault.NamesWait = response.Header.Get("Retry-After") != ""
 	} else if d.reply.Whole(body); !d.reply.Done {
 		d.refuse(http.StatusBadGateway, fmt.Sprintf("%s sent no %s reply, so check --provider-url; it sent %.200q", d.live, d.reply.API, body))
 		return

@@ -137,6 +137,17 @@ func TestProviderFailuresAreClassed(t *testing.T) {
 	}
 }
 
+func TestA402ThatNamesAWaitIsARateLimit(t *testing.T) {
+	b := liveBrainAt(t, LiveOptions{Provider: "openrouter"}, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "5")
+		w.WriteHeader(http.StatusPaymentRequired)
+	}))
+	got := b.post(messagesURL, withTools)
+	if failure := b.call().Failure; failure.Code != FailureRateLimit || !failure.Retriable || got.status != http.StatusPaymentRequired {
+		t.Errorf("failure = %+v, and the brain got %+v", failure, got)
+	}
+}
+
 func TestAStreamThatBreaksOffBreaksOffForTheBrain(t *testing.T) {
 	b, _ := newLiveBrain(t, LiveOptions{Provider: "anthropic"}, standin.Step{Status: 200, Body: "data: {\"type\":\"ping\"}\n\n"})
 	stream := b.stream(t.Context(), messagesURL, requestTo(messagesURL, true))

@@ -18,6 +18,8 @@ type Fault struct {
 	// Code is the provider's word for it, such as insufficient_quota.
 	Code    string
 	Message string
+	// NamesWait is true if it came with a Retry-After header.
+	NamesWait bool
 	// means is set where the body says more than Status does, or something else.
 	means int
 }
@@ -25,6 +27,9 @@ type Fault struct {
 // PlainStatus is the status that says by itself what went wrong. Providers also
 // report a lack of money as 400, 403 or 429, and a passing limit as 402.
 func (f *Fault) PlainStatus() int {
+	if f.Status == http.StatusPaymentRequired && f.NamesWait {
+		return http.StatusTooManyRequests
+	}
 	// Anthropic has no code for these two.
 	if strings.Contains(f.Message, "credit balance is too low") || spendLimit.MatchString(f.Message) {
 		return http.StatusPaymentRequired
