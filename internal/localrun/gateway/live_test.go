@@ -68,10 +68,7 @@ func TestAnEchoedKeyReachesNeitherTheBrainNorTheObserver(t *testing.T) {
 				}
 			}
 			call := b.call()
-			want := scenario.Reply{Text: "It is [redacted].", Call: "bash", Args: map[string]any{"command": "echo [redacted]"}}
-			if name != "responses" {
-				want.Thinking = "I saw [redacted]"
-			}
+			want := scenario.Reply{Thinking: "I saw [redacted]", Text: "It is [redacted].", Call: "bash", Args: map[string]any{"command": "echo [redacted]"}}
 			if !reflect.DeepEqual(call.Reply, want) || call.FirstToken <= 0 || call.Usage != (contract.Usage{Reported: true, Input: 100, CacheRead: 20, Output: 7}) {
 				t.Errorf("%s: call = %+v", name, call)
 			}

@@ -60,7 +60,7 @@ func (r *Reply) addItem(item Item) {
 		r.calls = append(r.calls, &partialCall{ToolCall: call})
 	case item.Type == "reasoning":
 		r.thought = true
-		r.thinking.WriteString(item.Summary.Text())
+		r.thinking.WriteString(item.Summary.Text() + item.Content.Text()) // DeepSeek gives the text itself
 	case item.Type == "message":
 		r.text.WriteString(item.Content.Text())
 		for _, part := range item.Content {
