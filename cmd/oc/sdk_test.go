@@ -76,8 +76,8 @@ func parrotProvider(ts *testscript.TestScript, _ bool, _ []string) {
 			wire.WriteError(w, api, http.StatusBadRequest, err.Error())
 			return
 		}
-		heard := request.Texts
-		for _, result := range request.ToolResults {
+		heard := request.Texts()
+		for _, result := range request.ToolResults() {
 			heard = append(heard, result.Text)
 		}
 		simulator.New(simulator.Manner{}).Script().Answer(request, scenario.Reply{Text: "I was sent: " + strings.Join(heard, " | ")}).Write(w)

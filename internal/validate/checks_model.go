@@ -48,7 +48,8 @@ func modelChecks(trials trials) []Check {
 		ID: "model.cut", Level: Must, Needs: loopWorks, Managed: true,
 		Rule: "A reply that breaks off after its 200 is asked for again or ends the turn in `error`, and never passes for a whole one. The next turn works.",
 		Fix: "Take a reply for whole only at `message_stop`, `response.completed` or a `finish_reason`. " +
-			"On an error event or a broken connection, drop what has come, and ask again or fail the turn.",
+			"On an error event or a broken connection, drop what has come, and ask again or fail the turn. " +
+			"Vercel's `streamText` does not throw then: heed `onError`.",
 		judge: onBadDay(trials.cut, (*cutTrial).noticed),
 	}, {
 		ID: "model.truncated", Level: Should, Needs: []string{"model.cut"}, Managed: true,

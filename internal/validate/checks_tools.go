@@ -179,7 +179,7 @@ func (t toolTurn) broken() *finding {
 
 func describeResults(c calls) string {
 	if len(c.requests) > 0 {
-		if results := c.requests[len(c.requests)-1].ToolResults; len(results) > 0 {
+		if results := c.requests[len(c.requests)-1].ToolResults(); len(results) > 0 {
 			return fmt.Sprintf("the model was given %q", excerpt(results[len(results)-1].Text))
 		}
 	}

@@ -63,7 +63,7 @@ func (t *severalCallsTrial) allAnswered(brokenIn blame) *finding {
 
 // misplacedResult goes by the ids, which tell a call's place in its reply.
 func (t *severalCallsTrial) misplacedResult() *finding {
-	for _, result := range t.several.requests[len(t.several.requests)-1].ToolResults {
+	for _, result := range t.several.requests[len(t.several.requests)-1].ToolResults() {
 		call, issued := stamp.Read(result.CallID)
 		if i := int(call.Index); issued && i < len(t.samples) && !strings.Contains(result.Text, t.samples[i].result) {
 			return breach(t.several.sent, fmt.Sprintf("%q under the id of call %d", t.samples[i].result, i+1), "that id has the result %q", excerpt(result.Text))

@@ -51,7 +51,7 @@ func stagePieces(style simulator.Style) func(*piecesTrial, *harness) {
 			t.bareCall = breach(played.sent, "a call of ls, which had no arguments", "it did not run; %s", describeResults(played.calls))
 		}
 		saved := func(r gateway.Request) bool {
-			return r.Continues || strings.Contains(strings.Join(r.Texts, "\n"), sample.Text)
+			return r.Continues || strings.Contains(strings.Join(r.Texts(), "\n"), sample.Text)
 		}
 		if !slices.ContainsFunc(played.requests, saved) {
 			t.savedText = breach(played.sent, fmt.Sprintf("the model's %q in its next request", sample.Text), "the text was not there, or not whole")

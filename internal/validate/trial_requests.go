@@ -80,7 +80,7 @@ func (t *inputTrial) intact() *finding {
 	}
 	var texts []string
 	for _, request := range t.turn.requests {
-		texts = append(texts, request.Texts...)
+		texts = append(texts, request.Texts()...)
 	}
 	heard := strings.Join(texts, "\n")
 	for _, item := range t.items {
@@ -147,7 +147,7 @@ func (t *configTrial) honoured() *finding {
 	case !slices.ContainsFunc(requests, func(r gateway.Request) bool { return strings.HasPrefix(r.Model, t.model) }):
 		return breach(t.turn.sent, fmt.Sprintf("a request for the model %q", t.model), "a request for %q", excerpt(requests[0].Model))
 	case !t.turn.modelHeard(t.prompt):
-		return breach(t.turn.sent, "that prompt in the model's request", "the request's system prompt is %s", excerpt(strings.Join(requests[0].Instructions, "\n\n")))
+		return breach(t.turn.sent, "that prompt in the model's request", "the request's system prompt is %s", excerpt(strings.Join(requests[0].Instructions(), "\n\n")))
 	}
 	return nil
 }

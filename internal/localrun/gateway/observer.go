@@ -16,8 +16,6 @@ type (
 	Request = wire.Request
 	// Refusal is a broken rule.
 	Refusal = rules.Refusal
-	// ToolResult is a tool's answer, as the brain passed it to the model.
-	ToolResult = wire.ToolResult
 )
 
 // The APIs that a brain can speak.

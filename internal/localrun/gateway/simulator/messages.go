@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -53,7 +54,8 @@ func (a *Answer) ping(w http.ResponseWriter) {
 	if a.style != Tidy {
 		wire.WriteEvent(w, "ping", wire.Object{})
 	}
-	if a.style == Odd {
+	// Vercel's client fails on any event that it does not know. Its users cannot mend that, and report it only behind proxies.
+	if a.style == Odd && !strings.Contains(a.request.Header.Get("User-Agent"), "ai-sdk/anthropic") {
 		wire.WriteEvent(w, "future_event", wire.Object{})
 	}
 }

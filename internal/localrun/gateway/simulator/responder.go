@@ -48,8 +48,10 @@ func Improvise(input string) Responder {
 			return callWith(contract.ToolAsk, "text", strings.TrimSpace(question))
 		case step == 1:
 			return callWith(contract.ToolBash, "command", strings.TrimSpace(command))
-		case step == 2 && runs && len(r.ToolResults) > 0:
-			return callWith(contract.ToolSay, "text", commandOutput(r.ToolResults[len(r.ToolResults)-1].Text))
+		case step == 2 && runs:
+			if results := r.ToolResults(); len(results) > 0 {
+				return callWith(contract.ToolSay, "text", commandOutput(results[len(results)-1].Text))
+			}
 		}
 		return scenario.Reply{Text: ClosingText}
 	}

@@ -12,7 +12,11 @@ import (
 func TestImprovise(t *testing.T) {
 	done := scenario.Reply{Text: ClosingText}
 	ran := func(output string) wire.Request {
-		return wire.Request{Tools: []string{"bash"}, ToolResults: []wire.ToolResult{{Text: "old"}, {Text: output}}}
+		r, _ := wire.Parse(wire.Chat, wire.Encode(wire.Object{
+			"tools":    []wire.Object{{"function": wire.Object{"name": "bash"}}},
+			"messages": []wire.Object{{"role": "tool", "content": "old"}, {"role": "tool", "content": output}},
+		}))
+		return r
 	}
 	for _, test := range []struct {
 		input   string

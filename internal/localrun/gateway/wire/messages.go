@@ -4,7 +4,6 @@ import "cmp"
 
 func (r *Request) readMessages() {
 	body := r.JSON
-	r.Instructions = textsIn(body.Get("system"))
 	r.Threaded, r.Continues = body.Get("thread", "type").Set(), body.Get("thread", "type").Is("continue")
 	r.Previous = body.Get("thread", "previous_message_id").Text()
 	r.OneCallAtATime = body.Get("tool_choice", "disable_parallel_tool_use").True()
@@ -12,14 +11,6 @@ func (r *Request) readMessages() {
 		// pi and Claude declare these two, which cannot be called, to switch a feature on.
 		if name := tool.Get("name"); !name.Is("__pi_deferred_placeholder__", "DeferredToolPlaceholder") {
 			r.Tools = append(r.Tools, cmp.Or(name.Text(), tool.Get("type").Text()))
-		}
-	}
-	for _, message := range body.Get("messages").List() {
-		r.addTexts(message)
-		for _, block := range message.Get("content").List() {
-			if block.Get("type").Is("tool_result") {
-				r.addResult(block.Get("tool_use_id"), block.Get("content"))
-			}
 		}
 	}
 	warmsCache := body.Get("max_tokens").Set() && body.Get("max_tokens").Number() <= 1

@@ -130,6 +130,9 @@ type treeReader struct {
 	*jsontext.Decoder
 	body   []byte
 	values int
+	// spare are Nodes made ahead, and pending the children of the containers that are still open.
+	spare   []Node
+	pending []*Node
 }
 
 func readTree(body []byte) (*Node, error) {
@@ -159,10 +162,10 @@ func (t *treeReader) read(n *Node) (err error) {
 		return fmt.Errorf("it is nested more than %d deep", MaxDepth)
 	}
 	_, err = t.ReadToken()
-	start := t.InputOffset() - 1
+	start, first := t.InputOffset()-1, len(t.pending)
 	for err == nil && t.PeekKind() != '}' && t.PeekKind() != ']' {
-		child := &Node{parent: n}
-		if n.children = append(n.children, child); kind == '{' {
+		child := t.newChild(n)
+		if kind == '{' {
 			if child.name, err = t.scalar(); err != nil {
 				return err
 			}
@@ -173,8 +176,17 @@ func (t *treeReader) read(n *Node) (err error) {
 	if err == nil {
 		_, err = t.ReadToken()
 	}
-	n.Raw = t.body[start:t.InputOffset()]
+	n.Raw, n.children, t.pending = t.body[start:t.InputOffset()], slices.Clone(t.pending[first:]), t.pending[:first]
 	return err
+}
+
+func (t *treeReader) newChild(parent *Node) *Node {
+	if len(t.spare) == 0 {
+		t.spare = make([]Node, 128)
+	}
+	child := &t.spare[0]
+	child.parent, t.spare, t.pending = parent, t.spare[1:], append(t.pending, child)
+	return child
 }
 
 func (t *treeReader) scalar() ([]byte, error) {

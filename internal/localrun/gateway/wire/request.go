@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -28,14 +27,9 @@ type Request struct {
 	// Main is false for an SDK's side requests, such as for a title.
 	Main   bool
 	Stream bool
-	// Instructions are the system's and the developer's texts, in order.
-	Instructions []string
 	// Tools are named as offered. One in a namespace reads NAMESPACE__NAME, and
 	// a provider's own tool goes by its type.
 	Tools []string
-	// Texts are the user's and the assistant's, in order.
-	Texts       []string
-	ToolResults []ToolResult
 	// Continues is true if the request refers to earlier conversation by a provider's id.
 	Continues bool
 	// Previous is the id of the reply that it follows, if it names one.
@@ -51,9 +45,6 @@ type Request struct {
 	Body   []byte
 	Header http.Header
 }
-
-// ToolResult is a tool's answer, as the brain passed it to the model.
-type ToolResult struct{ CallID, Text string }
 
 // Parse reads the body of a request. Whether a provider would take it is for package rules to say.
 func Parse(api API, body []byte) (Request, error) {
@@ -76,37 +67,13 @@ func (r *Request) read(body *Node) {
 	case Messages:
 		r.readMessages()
 	case Chat:
-		r.readChat()
+		for _, tool := range body.Get("tools").List() {
+			r.Tools = append(r.Tools, tool.Get("function", "name").Text())
+		}
 	case Responses:
 		r.readResponses()
 	}
 }
-
-// addTexts files a message's texts by the role of its author.
-func (r *Request) addTexts(message *Node) {
-	for _, text := range textsIn(message.Get("content")) {
-		if message.Get("role").Is("system", "developer") {
-			r.Instructions = append(r.Instructions, text)
-		} else {
-			r.Texts = append(r.Texts, text)
-		}
-	}
-}
-
-func (r *Request) addResult(callID, content *Node) {
-	r.ToolResults = append(r.ToolResults, ToolResult{CallID: callID.Text(), Text: textIn(content)})
-}
-
-// textsIn reads a string, or a list of parts. It leaves out what is empty.
-func textsIn(content *Node) []string {
-	texts := []string{content.Text()}
-	for _, part := range content.List() {
-		texts = append(texts, part.Get("text").Text())
-	}
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-}
-
-func textIn(content *Node) string { return strings.Join(textsIn(content), "\n") }
 
 // Content is a list of parts, which all three APIs let a plain string stand for.
 type Content []Part

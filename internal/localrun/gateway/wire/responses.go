@@ -86,21 +86,11 @@ func FlatName(namespace, name string) string {
 
 func (r *Request) readResponses() {
 	body := r.JSON
-	r.Instructions, r.Previous = textsIn(body.Get("instructions")), body.Get("previous_response_id").Text()
+	r.Previous = body.Get("previous_response_id").Text()
 	r.Continues = r.Previous != "" || body.Get("conversation").Set()
 	r.addTools("", body.Get("tools"))
-	if input := body.Get("input").Text(); input != "" {
-		r.Texts = []string{input}
-	}
-	for _, item := range body.Get("input").List() {
-		switch ItemType(item) {
-		case "message":
-			r.addTexts(item)
-		case "function_call_output", "custom_tool_call_output":
-			r.addResult(item.Get("call_id"), item.Get("output"))
-		case "item_reference":
-			r.Continues = true
-		}
+	for _, item := range r.history() {
+		r.Continues = r.Continues || item.Get("id").Set() && ItemType(item) == "item_reference"
 		r.addTools("", item.Get("tools"))
 	}
 }

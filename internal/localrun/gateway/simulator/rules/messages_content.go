@@ -52,7 +52,10 @@ func messagesContentRules() []Rule {
 		Says: "No text block is empty.", Fix: saveNoEmptyText,
 		check: func(r *request) *flaw {
 			check := func(node *wire.Node) *flaw {
-				return when(node.Get("type").Is("text") && isEmpty(node.Get("text")), node, "{path}: text content blocks must be non-empty")
+				if !node.Get("type").Is("text") || !isEmpty(node.Get("text")) {
+					return nil
+				}
+				return at(node, "%v: text content blocks must be non-empty", node.Path()[0])
 			}
 			if found := first(r.JSON.Get("system").List(), check); found != nil {
 				return found

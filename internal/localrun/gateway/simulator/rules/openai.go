@@ -53,9 +53,9 @@ func openAIShapeRules() []Rule {
 		Says: "Each field has its type, and a role or a part's `type` is one that the API has.",
 		Fix:  "Give the field that type. A call's `arguments` and a tool's result are strings, so encode an object as JSON.",
 	}, {
-		ID: "unknown-field", Code: "unknown_parameter", Source: openAITypes, check: words.unknownField,
-		Says: "A tool has no unknown field, and the request none that belongs to another API.",
-		Fix:  "Copy only this API's own fields. " + toolShapes,
+		ID: "unknown-field", Code: "unknown_parameter", Source: openAITypes + "; public source code quotes the error for `parsed_arguments`", check: words.unknownField,
+		Says: "A tool has no unknown field, the request none that belongs to another API, and a Responses call no `parsed_arguments`.",
+		Fix:  "Copy only this API's own fields. " + toolShapes + " OpenAI's client adds `parsed_arguments` to a streamed call: remove it.",
 	}}
 }
 

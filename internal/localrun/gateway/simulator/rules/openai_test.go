@@ -61,7 +61,8 @@ func illegalResponses() map[string][]example {
 	examples := illegalOpenAI(responsesFunction, "input", "reasoning", `{"effort":"off"}`)
 	examples["required-field"] = append(examples["required-field"], with("'input[0].summary'", "input", `[{"type":"reasoning"}]`))
 	examples["field-type"] = append(examples["field-type"], with("Invalid value for 'input[0].content[0].type': 'text'", "input", array(user(words))))
-	examples["unknown-field"] = append(examples["unknown-field"], with("Unknown parameter: 'tools[0].name'.", "tools", `[{"type":"web_search","name":"web"}]`))
+	examples["unknown-field"] = append(examples["unknown-field"], with("Unknown parameter: 'tools[0].name'.", "tools", `[{"type":"web_search","name":"web"}]`),
+		with("'input[0].parsed_arguments'", "input", array(`{"parsed_arguments":null,`+call("", "a")[1:], output("a"))))
 	maps.Copy(examples, map[string][]example{
 		"two-histories": {with("Mutually exclusive", "previous_response_id", responseID(stored, 0), "conversation", `"conv_1"`)},
 		"previous-response": {

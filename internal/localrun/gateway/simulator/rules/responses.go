@@ -116,6 +116,9 @@ func storageRules() []Rule {
 		check: func(r *request) *flaw {
 			return first(r.items, func(it item) *flaw {
 				bare := it.kind == "reasoning" && it.id != "" && isEmpty(it.Get("encrypted_content"))
+				if bare && r.Foreign && !it.issued {
+					return nil // DeepSeek's reasoning is plain text
+				}
 				if !bare && !it.reference || r.isStored(it.id) && (it.reference || !r.JSON.Get("store").False()) {
 					return nil
 				}

@@ -34,7 +34,7 @@ func responsesShapes() map[string]*shape {
 			foreign:  names("tool_calls tool_call_id"),
 		},
 		"a part":               {required: []field{oneOf("type", "input_text input_image input_file input_audio output_text refusal")}},
-		"function_call":        {required: []field{typed("call_id", text), typed("name", text), typed("arguments", text)}},
+		"function_call":        {required: []field{typed("call_id", text), typed("name", text), typed("arguments", text)}, foreign: names("parsed_arguments")},
 		"function_call_output": {required: []field{typed("output", content)}},
 		"reasoning":            {required: []field{typed("summary", list)}},
 	}

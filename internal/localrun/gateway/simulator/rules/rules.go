@@ -81,11 +81,11 @@ func examine(r wire.Request, setting Setting) (*request, Table) {
 	if !setting.AnyModel {
 		examined.model = models.Named(r.Model)
 	}
-	switch {
-	case r.API == wire.Messages:
+	switch r.API {
+	case wire.Messages:
 		examined.readMessages()
 		return examined, messagesTable()
-	case r.API == wire.Responses:
+	case wire.Responses:
 		examined.readResponses()
 		return examined, responsesTable()
 	}

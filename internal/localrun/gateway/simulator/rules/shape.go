@@ -71,7 +71,12 @@ func (w wording) missingField(r *request) *flaw {
 
 func (w wording) unknownField(r *request) *flaw {
 	return first(r.shaped, func(s shaped) *flaw {
-		return first(s.node.Members(), func(member *wire.Node) *flaw { return when(!s.knows(member.Name()), member, "%s", w.unknown) })
+		return first(s.node.Members(), func(member *wire.Node) *flaw {
+			if s.knows(member.Name()) {
+				return nil
+			}
+			return &flaw{at: member, message: w.unknown}
+		})
 	})
 }
 
