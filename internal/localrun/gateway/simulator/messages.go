@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -50,12 +50,14 @@ func (a *Answer) writeMessage(w http.ResponseWriter) {
 	}
 }
 
+var vercelClient = regexp.MustCompile(`\bai-sdk[/-]anthropic/`)
+
 func (a *Answer) ping(w http.ResponseWriter) {
 	if a.style != Tidy {
 		wire.WriteEvent(w, "ping", wire.Object{})
 	}
 	// Vercel's client fails on any event that it does not know. Its users cannot mend that, and report it only behind proxies.
-	if a.style == Odd && !strings.Contains(a.request.Header.Get("User-Agent"), "ai-sdk/anthropic") {
+	if a.style == Odd && !vercelClient.MatchString(a.request.Header.Get("User-Agent")) {
 		wire.WriteEvent(w, "future_event", wire.Object{})
 	}
 }
