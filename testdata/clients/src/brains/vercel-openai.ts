@@ -1,0 +1,8 @@
+// Vercel's ai, on Responses.
+import { createOpenAI } from "@ai-sdk/openai";
+import type { Context } from "../agent.js";
+import { converseWith } from "../vercel.js";
+
+export function converse(context: Context) {
+  return converseWith(createOpenAI({ apiKey: context.apiKey })(context.model), context);
+}
