@@ -65,8 +65,9 @@ func TestClients(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, check := range report.Checks {
-				// Only an image has a default port to check.
-				if check.Status != validate.Pass && check.ID != "health.default-port" {
+				// Only an image has a default port to check, and Chat Completions shows no thinking.
+				cannotApply := check.ID == "health.default-port" || check.ID == "model.thinking" && brain.name == "openai-chat"
+				if check.Status != validate.Pass && (check.Status != validate.Skip || !cannotApply) {
 					t.Errorf("%s %s: %s", check.Status, check.ID, check.Message)
 				}
 			}
@@ -74,7 +75,18 @@ func TestClients(t *testing.T) {
 	}
 }
 
-func clientChecks() []string { return nil }
+// clientChecks returns the flags for a quick run's checks. model.request is left out, since it runs all the others.
+func clientChecks() (flags []string) {
+	if testkit.Full() {
+		return nil
+	}
+	for _, check := range validate.Checks() {
+		if validate.Group(check.ID) == "model" && check.ID != "model.request" {
+			flags = append(flags, "--only", check.ID)
+		}
+	}
+	return flags
+}
 
 func TestClientsLockfileSuitsAnyRegistry(t *testing.T) {
 	lockfile, err := os.ReadFile(filepath.Join(testkit.Root(t), "testdata", "clients", "package-lock.json"))

@@ -1,5 +1,14 @@
 // A turn on Vercel's ai, which runs the loop itself, for any provider.
-import { dynamicTool, isStepCount, jsonSchema, type LanguageModel, type ModelMessage, streamText } from "ai";
+import {
+  dynamicTool,
+  isStepCount,
+  jsonSchema,
+  type LanguageModel,
+  type ModelMessage,
+  streamText,
+  TypeValidationError,
+} from "ai";
+import { ZodError } from "zod";
 import type { Context } from "./agent.js";
 
 export async function converseWith(model: LanguageModel, context: Context) {
@@ -27,7 +36,9 @@ export async function converseWith(model: LanguageModel, context: Context) {
     toolCallConcurrency: 1,
     stopWhen: [isStepCount(maxTurns), () => tools.asked || failure !== undefined],
     abortSignal: signal,
-    onError: ({ error }) => fail(error),
+    onError: ({ error }) => {
+      if (!isUnknownEvent(error)) fail(error);
+    },
     onStepEnd: ({ finishReason, response, text, usage }) => {
       if (finishReason !== "stop" && finishReason !== "tool-calls")
         fail(new Error(`the model stopped for ${finishReason}`));
@@ -40,4 +51,10 @@ export async function converseWith(model: LanguageModel, context: Context) {
   await result.consumeStream({ onError: fail });
   signal.throwIfAborted();
   if (failure) throw failure;
+}
+
+/** Anthropic tells clients to pass over events of new types, but @ai-sdk/anthropic reports each as an error. */
+function isUnknownEvent(error: unknown): boolean {
+  if (!TypeValidationError.isInstance(error) || !(error.cause instanceof ZodError)) return false;
+  return error.cause.issues.every((issue) => issue.path.join() === "type");
 }

@@ -9,6 +9,7 @@ export async function converse({ prompt, system, model, apiKey, maxTurns, signal
     name: "brain",
     model,
     instructions: system,
+    modelSettings: { reasoning: { effort: "low" } }, // by default this model is told not to reason
     tools: tools.list.map(({ name, description = "", inputSchema: { properties = {}, required = [] } }) =>
       tool({
         name,
