@@ -18,7 +18,7 @@ const (
 	gptModel    = "openai/gpt-5.6-sol"
 )
 
-// clientBrains are in testdata/clients/src/brains. A quick run takes one for each API.
+// clientBrains are in testdata/clients/src/brains. A quick run takes one for each provider.
 var clientBrains = []struct {
 	name, model string
 	quick       bool
@@ -26,7 +26,7 @@ var clientBrains = []struct {
 	{"anthropic", claudeModel, true},
 	{"openai-responses", gptModel, false},
 	{"openai-stored", gptModel, false},
-	{"openai-chat", gptModel, true},
+	{"openai-chat", gptModel, false},
 	{"openai-agents", gptModel, false},
 	{"vercel-anthropic", claudeModel, false},
 	{"vercel-openai", gptModel, true},

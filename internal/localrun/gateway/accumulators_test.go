@@ -20,14 +20,18 @@ import (
 
 func TestOfficialClients(t *testing.T) {
 	clients := startOfficialClients(t)
-	for _, api := range []API{APIMessages, APIResponses, APIChat} {
-		t.Run(string(api), func(t *testing.T) {
-			t.Run("rebuild a whole reply", func(t *testing.T) {
-				testkit.Property(t, func(t *rapid.T) { rebuildsWholeReply(t, clients, api) })
-			})
-			t.Run("notice a cut", func(t *testing.T) {
-				testkit.Property(t, func(t *rapid.T) { noticesCut(t, clients, api) })
-			})
+	// A quick run shares a property's cases among the APIs.
+	groups := map[string][]API{"any": {APIMessages, APIResponses, APIChat}}
+	if testkit.Full() {
+		groups = map[string][]API{"messages": {APIMessages}, "responses": {APIResponses}, "chat": {APIChat}}
+	}
+	for name, group := range groups {
+		apis := rapid.SampledFrom(group)
+		t.Run(name+"/rebuild a whole reply", func(t *testing.T) {
+			testkit.Property(t, func(t *rapid.T) { rebuildsWholeReply(t, clients, apis.Draw(t, "api")) })
+		})
+		t.Run(name+"/notice a cut", func(t *testing.T) {
+			testkit.Property(t, func(t *rapid.T) { noticesCut(t, clients, apis.Draw(t, "api")) })
 		})
 	}
 }
