@@ -1,14 +1,5 @@
 // A turn on Vercel's ai, which runs the loop itself, for any provider.
-import {
-  dynamicTool,
-  isStepCount,
-  jsonSchema,
-  type LanguageModel,
-  type ModelMessage,
-  streamText,
-  TypeValidationError,
-} from "ai";
-import { ZodError } from "zod";
+import { dynamicTool, isStepCount, jsonSchema, type LanguageModel, type ModelMessage, streamText } from "ai";
 import type { Context } from "./agent.js";
 
 export async function converseWith(model: LanguageModel, context: Context) {
@@ -36,9 +27,7 @@ export async function converseWith(model: LanguageModel, context: Context) {
     toolCallConcurrency: 1,
     stopWhen: [isStepCount(maxTurns), () => tools.asked || failure !== undefined],
     abortSignal: signal,
-    onError: ({ error }) => {
-      if (!isUnknownEvent(error)) fail(error);
-    },
+    onError: ({ error }) => fail(error),
     onStepEnd: ({ finishReason, response, text, usage }) => {
       if (finishReason !== "stop" && finishReason !== "tool-calls")
         fail(new Error(`the model stopped for ${finishReason}`));
@@ -51,10 +40,4 @@ export async function converseWith(model: LanguageModel, context: Context) {
   await result.consumeStream({ onError: fail });
   signal.throwIfAborted();
   if (failure) throw failure;
-}
-
-/** Anthropic tells clients to pass over events of new types, but @ai-sdk/anthropic reports each as an error. */
-function isUnknownEvent(error: unknown): boolean {
-  if (!TypeValidationError.isInstance(error) || !(error.cause instanceof ZodError)) return false;
-  return error.cause.issues.every((issue) => issue.path.join() === "type");
 }
