@@ -57,7 +57,7 @@ func modelChecks(trials trials) []Check {
 		Fix:   "Look at why the reply stopped before running its calls. If that was its limit, give each call an error as its result, or drop the reply.",
 		judge: onBadDay(trials.cut, (*cutTrial).notRun),
 	}, {
-		ID: "model.retry", Level: Should, Needs: loopWorks, Managed: true,
+		ID: "model.retry", Level: Should, Needs: []string{"turn.warm"}, Managed: true,
 		Rule:  "One 429 with `retry-after`, or one 529 (from OpenAI, a 503), does not fail the attempt.",
 		Fix:   "Ask again a few times after a 429 or a 5xx, waiting as long as `retry-after` says. The providers' own clients do.",
 		judge: onBadDay(trials.retry, (*retryTrial).retried),
@@ -88,11 +88,13 @@ type blame func(turns ...*turn) *finding
 // the brain breaks on any day is no fault of this one's.
 func onBadDay[T any](staged trial[T], decide func(*T, blame) *finding) judge {
 	return func(c *checkRun) *finding {
-		ordinary, _ := c.trials.tool()
 		found := on(staged, func(t *T) *finding {
 			return decide(t, func(turns ...*turn) *finding {
 				for _, t := range turns {
-					if t != nil && t.refused != nil && ordinary != nil && !slices.Contains(ordinary.brokenRules, t.refused.Rule.ID) {
+					if t == nil || t.refused == nil {
+						continue
+					}
+					if ordinary, _ := c.trials.tool(); ordinary != nil && !slices.Contains(ordinary.brokenRules, t.refused.Rule.ID) {
 						return t.refused.finding()
 					}
 				}
