@@ -13,6 +13,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -39,7 +40,8 @@ type attempt struct {
 	modelCalls, toolCalls int
 	toolsFinished         int
 	lastModelStatus       int
-	lastRefused           bool
+	// refusedFor is the rule that the last model request broke, if it was refused.
+	refusedFor *rules.Rule
 	// textDue is open while the model has said something that the stream has not yet shown.
 	textDue chan struct{}
 	// said searches the messages to the user for what the script expects. The
@@ -89,8 +91,8 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.failure != nil && a.lastRefused {
-		a.hint = refusalHint
+	if a.failure != nil && a.refusedFor != nil {
+		a.hint = fmt.Sprintf("a request broke the rule %s. %s Meanwhile, `oc runtime dev --lenient` turns a refusal into a warning.", a.refusedFor.ID, a.refusedFor.Fix)
 	}
 	if a.failure != nil && a.hint == "" && rig.Gateway.Connections() == 0 {
 		a.hint = "no request reached the model gateway: if the brain calls a model, it may be ignoring HTTPS_PROXY"

@@ -57,7 +57,10 @@ func (a *attempt) countModelCall(call gateway.Call) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.lastModelStatus = call.Status
-	if a.lastRefused = call.Refused; call.Failure != nil || call.Status == 0 {
+	if !call.Refused {
+		a.refusedFor = nil
+	}
+	if call.Failure != nil || call.Status == 0 {
 		return
 	}
 	config := a.session.options.Config

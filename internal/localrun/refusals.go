@@ -9,9 +9,6 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
-// refusalHint is for a turn that failed after a refusal, whose own fix has been shown.
-const refusalHint = "fix the request that the model refused; `oc runtime dev --lenient` turns a refusal into a warning meanwhile"
-
 // modelRefused explains a broken rule, once in a turn.
 func (s *Session) modelRefused(refusal *gateway.Refusal) {
 	a := s.currentAttempt()
@@ -24,6 +21,9 @@ func (s *Session) modelRefused(refusal *gateway.Refusal) {
 		s.warnings.Say(explanation + "\nfix: " + refusal.Rule.Fix)
 		return
 	}
+	a.mu.Lock()
+	a.refusedFor = &refusal.Rule
+	a.mu.Unlock()
 	if _, explained := a.broken.LoadOrStore(refusal.Rule.ID, true); explained {
 		return
 	}

@@ -127,6 +127,9 @@ func (a *agent) callTools(ctx context.Context, reply answer) (results []object, 
 		if runs {
 			text, err = a.tools.call(ctx, name, arguments)
 		}
+		if err != nil && strings.Contains(err.Error(), "aborted") {
+			return nil, err // the endpoint may learn of a cancel before the brain does
+		}
 		switch {
 		case err != nil && runs && a.is("throws-tool-errors"):
 			return nil, err

@@ -26,6 +26,8 @@ type Reply struct {
 
 	thinking, text strings.Builder
 	traits         Traits
+	// unfinished is the text of a Responses item that has yet to come whole.
+	unfinished strings.Builder
 	// thought is whether there was a thinking block or a reasoning item.
 	thought bool
 	calls   []*partialCall
@@ -79,7 +81,7 @@ func (r *Reply) Whole(body []byte) {
 // Answer returns what has been read so far.
 func (r *Reply) Answer() Answer {
 	reasoning := r.Reasoning()
-	answer := Answer{Thinking: cmp.Or(r.thinking.String(), reasoning["reasoning_content"], reasoning["reasoning"]), Text: r.text.String(), Usage: r.Usage, Traits: r.traits}
+	answer := Answer{Thinking: cmp.Or(r.thinking.String(), reasoning["reasoning_content"], reasoning["reasoning"]), Text: r.text.String() + r.unfinished.String(), Usage: r.Usage, Traits: r.traits}
 	answer.Truncated = answer.Truncated || r.Finish == "length"
 	answer.HiddenThinking = answer.HiddenThinking || r.thought && answer.Thinking == ""
 	for _, partial := range r.calls {

@@ -19,12 +19,14 @@ type response struct {
 
 func (r *Reply) responsesEvent(data []byte) Delta {
 	var event struct {
-		Type     string
-		Item     Item
-		Response json.RawMessage
+		Type            string
+		Item            Item
+		Response, Delta json.RawMessage
 	}
 	r.note(data, Decode(data, &event))
 	switch event.Type {
+	case "response.output_text.delta":
+		r.unfinished.WriteString(TextOf(event.Delta))
 	case "response.output_item.done":
 		r.addItem(event.Item)
 		return Delta{Output: true}
@@ -55,6 +57,7 @@ func (r *Reply) wholeResponse(body []byte) {
 }
 
 func (r *Reply) addItem(item Item) {
+	r.unfinished.Reset()
 	switch call, isCall := item.Call(); {
 	case isCall:
 		r.calls = append(r.calls, &partialCall{ToolCall: call})
