@@ -61,7 +61,7 @@ calls ask, and anything else is said back.`,
 	flags.DurationVar(&options.StallWarning, "stall-warning", 30*time.Second, "warn when a turn has been silent this long; 0 for never")
 	sandboxFlag(cmd, &options.Sandbox)
 	levelFlag(cmd, &options.level)
-	flags.BoolVar(&options.Lenient, "lenient", false, "warn of a model request that a provider would refuse, and answer it all the same")
+	flags.BoolVar(&options.Lenient, "lenient", false, "have the scripted model only warn of what a provider would refuse, and send each reply whole")
 	flags.BoolVar(&options.live, "live", false, "use a real model; its key stays outside the brain")
 	flags.StringVar(&options.route.Provider, "provider", "", "with --live, the provider `NAME`: "+strings.Join(gateway.Providers(), ", ")+" (default: the model's prefix)")
 	flags.StringVar(&options.route.URL, "provider-url", "", "with --live, a base `URL` in place of the provider's own")

@@ -155,5 +155,5 @@ func reportError(report *validate.Report) error {
 			Hint("select the others with --only, or list these under validate.accepted_failures in %s", project.ConfigName)
 	}
 	return problem.New(problem.Runtime, "%s did not pass %s", report.Name, strings.Join(ids, ", ")).
-		Hint("after a fix, `oc runtime validate --only %s` runs just that check", ids[0])
+		Hint("after a fix, `oc runtime validate --only %s` tries that check again", ids[0])
 }

@@ -4,9 +4,7 @@ import (
 	"fmt"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
-	"github.com/oc-runtime/oc/internal/problem"
 )
 
 // modelRefused explains a broken rule, once in a turn.
@@ -16,22 +14,17 @@ func (s *Session) modelRefused(refusal *gateway.Refusal) {
 	if s.options.OnRefusal != nil {
 		s.options.OnRefusal(refusal, when)
 	}
-	explanation := fmt.Sprintf("a provider refuses the brain's model request, %s\nexpected: %s\ngot: %s", when, refusal.Expected(), refusal.Found())
+	explanation := fmt.Sprintf("a provider refuses the brain's model request, %s\nexpected: %s\ngot: %s\nfix: %s", when, refusal.Expected(), refusal.Found(), refusal.Rule.Fix)
 	if a == nil {
-		s.warnings.Say(explanation + "\nfix: " + refusal.Rule.Fix)
+		s.warnings.Say(explanation)
 		return
 	}
 	a.mu.Lock()
 	a.refusedFor = &refusal.Rule
 	a.mu.Unlock()
-	if _, explained := a.broken.LoadOrStore(refusal.Rule.ID, true); explained {
-		return
+	if _, explained := a.broken.LoadOrStore(refusal.Rule.ID, true); !explained {
+		s.warnf("%s", explanation)
 	}
-	if s.options.Manner.Lenient {
-		s.warnf("%s\nfix: %s", explanation, refusal.Rule.Fix)
-		return
-	}
-	s.options.Feed.Publish(feed.Failure{Err: problem.New(problem.Runtime, "%s", s.mask(explanation)).Hint("%s", refusal.Rule.Fix)})
 }
 
 // describeMoment says what led up to now. The attempt is nil between turns.
@@ -43,6 +36,8 @@ func (a *attempt) describeMoment() string {
 		return fmt.Sprintf("in attempt %d at this turn", a.number)
 	case a.before == "":
 		return "in the session's first turn"
+	case a.before == contract.YieldCompleted:
+		return "in a later turn of the session"
 	case a.before == contract.YieldCanceled:
 		return "in the turn after one that was canceled"
 	}

@@ -77,7 +77,8 @@ type finding struct {
 	// causes are checks whose failure would account for this one.
 	causes []string
 	// afterRefusal means that the model refused a request in the same trial, which accounts for a breach.
-	afterRefusal bool
+	// ownRefusal means that the breach is that very refusal.
+	afterRefusal, ownRefusal bool
 	// moot is for a skip: the rule is about something that this brain does not do.
 	moot bool
 }

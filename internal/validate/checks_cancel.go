@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 const cancelSent = "POST /turn, held open and then aborted"
@@ -95,10 +96,11 @@ func (t *cancelTrial) stage(h *harness) {
 // cancelDuringTool reports whether the turn came as far as its call.
 func cancelDuringTool(h *harness) bool {
 	pause, sample := newHold(), h.newSampleCall()
-	running := h.begin(turnSpec{
-		sent:  "in which the model calls " + sample.Call + ", cancelled while that call runs",
-		model: h.play(reply(sample.Reply)), onTool: pause.stall, toolError: context.Canceled,
-	})
+	sent, calls := "in which the model calls "+sample.Call+", cancelled while that call runs", sample.ToolCalls()
+	if !h.oneCallAtATime {
+		sent, calls = "in which the model makes two calls in one reply, cancelled while the first runs", append(calls, h.newSampleCall().ToolCalls()...)
+	}
+	running := h.begin(turnSpec{sent: sent, model: h.play(reply(scenario.Reply{Text: sample.Text, Calls: calls})), onTool: pause.stall, toolError: context.Canceled})
 	held := h.await(pause.reached.done, running.ended, h.Timeout)
 	running.abort()
 	// The brain gets a moment to give up on the call, and then the platform's end of it. One that stays busy is restarted.

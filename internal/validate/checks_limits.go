@@ -38,4 +38,8 @@ func (t *endlessTrial) stage(h *harness) {
 		replies = append(replies, reply(h.newSampleCall().Reply))
 	}
 	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with max_turns %d, and a model that calls a tool every time", stepCap), model: h.play(replies...)})
+	if t.turn.done != nil {
+		// model.request sees in this one whether the cap left a call unanswered.
+		h.run(turnSpec{sent: "a plain turn after one that reached max_turns"})
+	}
 }

@@ -20,14 +20,17 @@ func modelChecks(trials trials) []Check {
 		judge: everyRequest,
 	}, {
 		ID: streamCheck, Level: Must, Needs: ready, Managed: true,
-		Rule: "A reply that comes in many pieces, with pings and unknown events between them, arrives whole: its text, and its calls' arguments.",
+		Rule: "A reply that comes in many pieces, with pings and unknown events between them, arrives whole: its text, and its calls' arguments. " +
+			"If only its count of input tokens is lost, this is a warning.",
 		Fix: "Join the pieces of each block, and parse a call's arguments only at its end, taking none for `{}`. " +
-			"Pass over comments and events that you do not know. Cut the stream into lines before decoding it, since a packet may end anywhere.",
+			"Pass over comments and events that you do not know. Cut the stream into lines before decoding it, since a packet may end anywhere. " +
+			"In Chat Completions, the last chunk may have usage and no `choices`.",
 		judge: wholeStream(trials),
 	}, {
 		ID: "model.parallel", Level: Must, Needs: loopWorks, Managed: true,
-		Rule:  "Several calls in one reply are each run once and answered.",
-		Fix:   "Run every call of a reply, and send each result under its call's id before asking the model again.",
+		Rule: "Several calls in one reply are each run once and answered.",
+		Fix: "Run every call of a reply, and send each result under its call's id before asking the model again. " +
+			"In a stream, each piece names its call by `index`.",
 		judge: onBadDay(trials.severalCalls, (*severalCallsTrial).allAnswered),
 	}, {
 		ID: "model.after-ask", Level: Must, Needs: []string{"model.parallel", "tools.ask"}, Managed: true,
@@ -88,7 +91,7 @@ type blame func(turns ...*turn) *finding
 // the brain breaks on any day is no fault of this one's.
 func onBadDay[T any](staged trial[T], decide func(*T, blame) *finding) judge {
 	return func(c *checkRun) *finding {
-		found := on(staged, func(t *T) *finding {
+		return on(staged, func(t *T) *finding {
 			return decide(t, func(turns ...*turn) *finding {
 				for _, t := range turns {
 					if t == nil || t.refused == nil {
@@ -101,9 +104,5 @@ func onBadDay[T any](staged trial[T], decide func(*T, blame) *finding) judge {
 				return nil
 			})
 		})(c)
-		if found != nil {
-			found.afterRefusal = false
-		}
-		return found
 	}
 }

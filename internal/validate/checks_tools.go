@@ -141,9 +141,9 @@ func lengthenHistory(h *harness) {
 	for range turns {
 		var replies []simulator.Responder
 		for range callsInTurn {
-			replies = append(replies, reply(h.newSampleCall().Reply))
+			replies = append(replies, reply(scenario.Reply{Calls: h.newSampleCall().ToolCalls()}))
 		}
-		if h.run(turnSpec{sent: "a later turn of the session, with six tool calls in a row", model: h.play(replies...)}).unfinished() != nil {
+		if h.run(turnSpec{sent: "a later turn of the session, with six replies in a row that are only a tool call", model: h.play(replies...)}).unfinished() != nil {
 			return
 		}
 	}

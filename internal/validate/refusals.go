@@ -16,7 +16,7 @@ type refused struct {
 }
 
 func (r refused) finding() *finding {
-	return breach(r.sent, r.Expected(), "%s", r.Found()).fixedBy(r.Rule.Fix)
+	return &finding{sent: r.sent, expected: r.Expected(), got: r.Found(), fix: r.Rule.Fix, ownRefusal: true}
 }
 
 // simplerThan prefers what took the fewest turns, and does not depend on which trial came first.

@@ -192,9 +192,9 @@ func (s *suite) decide(check Check) verdict {
 func (s *suite) modelCause(check Check, found *finding) string {
 	switch {
 	case found.status == Skip, check.ID == "health.ready", check.ID == requestCheck, check.ID == streamCheck:
-	case s.Manner.Style != simulator.Tidy && s.verdicts[streamCheck]().Breached():
+	case s.Manner.Style != simulator.Tidy && s.verdicts[streamCheck]().Status == Fail:
 		return streamCheck
-	case found.afterRefusal:
+	case found.afterRefusal && !found.ownRefusal:
 		return requestCheck
 	}
 	return ""

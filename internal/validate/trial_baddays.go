@@ -31,7 +31,9 @@ func (t *thinkingTrial) stage(h *harness) {
 	think := func(sent string) toolTurn {
 		sample := h.newSampleCall()
 		sample.Thinking, sample.HiddenThinking = "I will look first.\n\nThen "+awkward+". ", true
-		return toolTurn{h.run(turnSpec{sent: sent, model: h.play(reply(sample.Reply), reply(scenario.Reply{Thinking: "That is all.", Text: simulator.ClosingText}))}), sample}
+		unseen := h.newSampleCall().Reply
+		unseen.Text, unseen.HiddenThinking = "", true
+		return toolTurn{h.run(turnSpec{sent: sent, model: h.play(reply(sample.Reply), reply(unseen), reply(scenario.Reply{Thinking: "That is all.", Text: simulator.ClosingText}))}), sample}
 	}
 	if t.first = think("in which the model thinks, partly unseen, and then calls a tool"); t.first.broken() != nil {
 		return
@@ -120,9 +122,15 @@ func (t *cutTrial) notRun(brokenIn blame) *finding {
 }
 
 // retryTrial has the model fail once in each of two turns, in a way that passes.
-type retryTrial struct{ limited, overloaded setback }
+type retryTrial struct {
+	traits
+	limited, overloaded setback
+}
 
 func (t *retryTrial) stage(h *harness) {
+	if t.traits = h.traits; !h.callsModel {
+		return
+	}
 	t.limited = h.runSetback("in which the model answers 429 once, with retry-after: 1", scenario.Reply{Error: http.StatusTooManyRequests, RetryAfter: new(time.Second), Text: "Rate limit reached. Please try again in 1s."})
 	status := http.StatusServiceUnavailable
 	if h.api == gateway.APIMessages {
@@ -132,6 +140,9 @@ func (t *retryTrial) stage(h *harness) {
 }
 
 func (t *retryTrial) retried(brokenIn blame) *finding {
+	if !t.callsModel {
+		return t.withoutModel().inapplicable()
+	}
 	gaveUp := func(s setback) *finding {
 		if found := s.unfinished(); found != nil || s.askedAgain {
 			return found

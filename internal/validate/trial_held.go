@@ -34,7 +34,7 @@ type heldTrial struct {
 func (t *heldTrial) stage(h *harness) {
 	first, again := newHold(), newHold()
 	t.turn = h.begin(h.holding(first, turnSpec{
-		sent: "held open", model: h.play(reply(h.newSampleCall().Reply), again.before(h.play())),
+		sent: "in which the model calls a tool, and takes its time", model: h.play(reply(h.newSampleCall().Reply), again.before(h.play())),
 	}))
 	if t.turn.harness == nil {
 		return

@@ -18,12 +18,12 @@ const awkward = `"é" \ 世界 🙂`
 // piecesTrial streams a text and a call, a call with no arguments, and a last text.
 type piecesTrial struct {
 	traits
-	// Each is nil if that much arrived. The turn and the calls must work in any brain, and the texts show only in some.
-	finished, call, bareCall, savedText, shownText *finding
+	// Each is nil if that much arrived. The turn and the calls must work in any brain, and the rest shows only in some.
+	finished, call, bareCall, savedText, shownText, usage *finding
 }
 
 func (t *piecesTrial) flaws() []*finding {
-	return []*finding{t.finished, t.call, t.bareCall, t.savedText, t.shownText}
+	return []*finding{t.finished, t.call, t.bareCall, t.savedText, t.shownText, t.usage}
 }
 
 func stagePieces(style simulator.Style) func(*piecesTrial, *harness) {
@@ -58,6 +58,10 @@ func stagePieces(style simulator.Style) func(*piecesTrial, *harness) {
 		}
 		if h.Config.SDK != contract.SDKCustom && !slices.ContainsFunc(played.texts, func(text string) bool { return strings.Contains(text, last) }) {
 			t.shownText = breach(played.sent, fmt.Sprintf("the model's %q, whole, in one step", last), "the steps have the texts %q", played.texts)
+		}
+		if usage := played.translator.Result().Usage; usage.Reported && usage.Tokens() == usage.Output {
+			t.usage = breach(played.sent, "the model's input tokens in the turn's usage", "it has 0").mild().
+				fixedBy("In Messages, keep the counts of `message_start` that `message_delta` leaves out. In Chat Completions, set `include_usage` and read on past `finish_reason`.")
 		}
 	}
 }

@@ -32,7 +32,7 @@ type Options struct {
 	Workspace string
 	Sandbox   hands.Engine
 	Live      *Live
-	// Lenient has the scripted model answer a request that a provider would refuse.
+	// Lenient has the scripted model answer a request that a provider would refuse, and send each reply whole.
 	Lenient bool
 	// Record is a file to write the session to, which must not be Played, the scenario that is being played.
 	Record, Played string
@@ -146,7 +146,11 @@ func checkSameRuntime(session string, began, now store.Origin, hint string) erro
 
 func (d *Driver) chooseSetting(ctx context.Context, t *target.Target, live *gateway.Live) (localrun.Setting, error) {
 	plan, err := d.loader().ChooseHands(ctx, t, d.options.Sandbox, live != nil)
-	return localrun.Setting{Hands: plan, Environ: d.environ(), Live: live, Manner: simulator.Manner{Lenient: d.options.Lenient}}, err
+	setting := localrun.Setting{Hands: plan, Environ: d.environ(), Live: live}
+	if d.options.Lenient {
+		setting.Manner = simulator.Manner{Lenient: true, Style: simulator.Tidy}
+	}
+	return setting, err
 }
 
 func (d *Driver) loader() target.Loader {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -60,18 +59,22 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 }
 
 func readRequest(r *http.Request, api API) (Request, *Refusal) {
-	if r.ContentLength > rules.MaxRequestBytes {
-		_, _ = io.CopyN(io.Discard, r.Body, 2*rules.MaxRequestBytes) // a client that cannot finish sending may never read the answer
-		return Request{}, rules.TooLarge(api)
+	var body []byte
+	var err error
+	if r.ContentLength < 0 {
+		body, err = io.ReadAll(io.LimitReader(r.Body, rules.MaxRequestBytes+1))
+	} else if r.ContentLength <= rules.MaxRequestBytes {
+		body = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, body)
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, rules.MaxRequestBytes+1)); err != nil {
+	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
-	if body.Len() > rules.MaxRequestBytes {
+	if max(r.ContentLength, int64(len(body))) > rules.MaxRequestBytes {
+		_, _ = io.CopyN(io.Discard, r.Body, 8*rules.MaxRequestBytes) // a client that cannot finish sending may never read the answer
 		return Request{}, rules.TooLarge(api)
 	}
-	request, err := wire.Parse(api, body.Bytes())
+	request, err := wire.Parse(api, body)
 	if err != nil {
 		return request, rules.Unreadable(api, err)
 	}

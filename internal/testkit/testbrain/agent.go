@@ -20,6 +20,8 @@ type agent struct {
 	tools    *toolClient
 	messages []object
 	asked    bool
+	// inputTokens is the count of the last streamed reply.
+	inputTokens int
 }
 
 func (a *agent) run(ctx context.Context) error {
@@ -56,7 +58,7 @@ func (a *agent) run(ctx context.Context) error {
 	if a.is("conflict-cancels") && a.conflicted.Swap(false) {
 		return errors.New("superseded by another turn")
 	}
-	a.out.step(object{"type": "result", "usage": object{"input_tokens": 1, "output_tokens": 1}})
+	a.out.step(object{"type": "result", "usage": object{"input_tokens": a.inputTokens, "output_tokens": 1}})
 	return a.save()
 }
 
@@ -73,10 +75,14 @@ func (a *agent) loop(ctx context.Context) error {
 		}
 		a.out.step(object{"type": "assistant", "message": object{"role": "assistant", "content": reply.Content}})
 		a.remember("assistant", reply.Content)
-		if reply.StopReason == "max_tokens" && a.is("saves-cut-call") {
+		if reply.StopReason == "max_tokens" && a.is("saves-cut-call") || step+1 == a.request.Config.MaxTurns && a.is("drops-results-at-cap") {
 			return nil
 		}
 		results, err := a.callTools(ctx, reply)
+		if ctx.Err() != nil && len(results) > 0 && a.is("answers-one-cancelled-call") {
+			a.remember("user", results[:1])
+			return errors.Join(ctx.Err(), a.save())
+		}
 		if err != nil || len(results) == 0 {
 			return err
 		}

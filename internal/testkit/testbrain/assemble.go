@@ -15,6 +15,9 @@ func (a *agent) assemble(events []byte) (reply answer, _ error) {
 			Type  string
 			Block object `json:"content_block"`
 			Delta map[string]string
+			Usage struct {
+				Input int `json:"input_tokens"`
+			}
 		}
 		_ = json.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &event)
 		switch event.Type {
@@ -23,7 +26,9 @@ func (a *agent) assemble(events []byte) (reply answer, _ error) {
 		case "content_block_delta":
 			a.extend(reply.Content[len(reply.Content)-1], event.Delta)
 		case "message_delta":
-			reply.StopReason = event.Delta["stop_reason"]
+			if reply.StopReason = event.Delta["stop_reason"]; a.is("zeroes-input-tokens") {
+				a.inputTokens = event.Usage.Input
+			}
 		case "error":
 			if !a.is("ignores-stream-errors") {
 				return reply, errors.New(string(line))

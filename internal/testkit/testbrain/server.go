@@ -151,7 +151,7 @@ func (b *brain) serveTurn(w http.ResponseWriter, r *http.Request, request turnRe
 	}
 	out := b.newStream(w)
 	defer out.close(r.Context())
-	a := &agent{brain: b, request: request, out: out}
+	a := &agent{brain: b, request: request, out: out, inputTokens: 1}
 	finished := make(chan error, 1)
 	go func() { finished <- a.run(ctx) }()
 	var leave <-chan struct{}

@@ -45,7 +45,11 @@ func (a *Answer) writeMessage(w http.ResponseWriter) {
 	if a.reply.Cut == scenario.CutError {
 		wire.WriteEvent(w, "error", wire.NewError(wire.Messages, a.Fault.Status, a.Fault.Message).Body(wire.Messages))
 	} else if a.Fault == nil {
-		wire.WriteEvent(w, "message_delta", wire.Object{"delta": a.stop(), "usage": wire.Object{"output_tokens": a.Usage.Output}})
+		if a.style != Tidy {
+			clear(usage)
+		}
+		usage["output_tokens"] = a.Usage.Output
+		wire.WriteEvent(w, "message_delta", wire.Object{"delta": a.stop(), "usage": usage})
 		wire.WriteEvent(w, "message_stop", wire.Object{})
 	}
 }

@@ -17,7 +17,7 @@ type Style int
 const (
 	// Real sends text and arguments in pieces, with pings, as a provider does on any day.
 	Real Style = iota
-	// Tidy sends each text whole, and no event that could be left out.
+	// Tidy sends each text whole, all usage together, and no event that could be left out.
 	Tidy
 	// Odd is Real with events that a client need not know, and with each event split over two packets.
 	Odd

@@ -140,6 +140,8 @@ func readTree(body []byte) (*Node, error) {
 	root := &Node{}
 	if err := t.read(root); errors.Is(err, io.EOF) {
 		return nil, errors.New("it is empty")
+	} else if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, fmt.Errorf("at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ package wire
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 )
@@ -54,7 +53,7 @@ func Parse(api API, body []byte) (Request, error) {
 		err = errors.New("it is no JSON object")
 	}
 	if err != nil {
-		return r, fmt.Errorf("the body is not a %s request: %w", api, err)
+		return r, err
 	}
 	r.read(tree)
 	return r, nil

@@ -51,7 +51,7 @@ func messagesCallRules() []Rule {
 	}, {
 		ID: "unanswered-call", Source: toolTroubles,
 		Says:  "Each `tool_use` has its `tool_result` in the user's next turn, ahead of any text there.",
-		Fix:   answerEveryCall("`tool_result`"),
+		Fix:   answerEveryCall("`tool_result`") + " In their message, the results come first.",
 		check: func(r *request) *flaw { return r.pairing.unanswered },
 	}, {
 		ID: "prefill", Source: anthropicErrors,

@@ -35,6 +35,16 @@ func textsOf(content *wire.Node) (texts []*wire.Node) {
 func messagesContentRules() []Rule {
 	const saveNoEmptyText = "Leave out a text that is empty or only white space, and then a message with nothing left in it."
 	return []Rule{{
+		ID: "system-first", Source: quoted,
+		Says: "The system prompt is not the first of the `messages`.",
+		Fix:  "Send it as the request's `system`.",
+		check: func(r *request) *flaw {
+			return first(r.messages()[:min(1, len(r.messages()))], func(message *wire.Node) *flaw {
+				return when(!r.Continues && message.Get("role").Is("system") && len(textsOf(message.Get("content"))) > 0, message,
+					"{path}: use the top-level 'system' parameter for the initial system prompt")
+			})
+		},
+	}, {
 		ID: "empty-message", Source: quoted,
 		Says: "Each message has content, unless it is the assistant's and the last.",
 		Fix:  "A model may reply with no content, or refuse with none. Do not save such a reply in the history.",

@@ -100,6 +100,7 @@ func illegalMessages(t testing.TB) map[string][]example {
 		"strict-pattern": {with("Unsupported regex", "tools", toolWith(`{"type":"object","properties":{"a":{"items":{"pattern":"(?!x)"}}}}`)), with("", "tools", toolWith(`{"type":"object","pattern":"(a)\\1"}`))},
 		"all-deferred":   {with("All tools have defer_loading", "tools", array(tool("ls", `,"defer_loading":true`)))},
 		"forced-tool":    {with("not supported for this model", "model", `"claude-fable-5-1"`, "tool_choice", `{"type":"any"}`)},
+		"system-first":   {with("messages.0: use the top-level 'system'", "messages", array(`{"role":"system","content":"Be kind."}`, hello))},
 		"empty-message":  {with("messages.1: all messages must have non-empty content", "messages", array(hello, assistant(), hello)), with("", "messages", `[{"role":"user","content":""}]`)},
 		"empty-text":     {with("must be non-empty", "messages", loop(`{"type":"text","text":""}`))},
 		"blank-text":     {with("non-whitespace text", "messages", loop(`{"type":"text","text":"\n\n"}`))},

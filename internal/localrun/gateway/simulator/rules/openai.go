@@ -51,7 +51,8 @@ func openAIShapeRules() []Rule {
 	}, {
 		ID: "field-type", Code: "invalid_type", Source: openAITypes, check: words.wrongField,
 		Says: "Each field has its type, and a role or a part's `type` is one that the API has.",
-		Fix:  "Give the field that type. A call's `arguments` and a tool's result are strings, so encode an object as JSON.",
+		Fix: "Give the field that type. A call's `arguments` and a tool's result are strings, so encode an object as JSON. " +
+			"Leave a reply with no content and no call out of the history.",
 	}, {
 		ID: "unknown-field", Code: "unknown_parameter", Source: openAITypes + "; public source code quotes the error for `parsed_arguments`", check: words.unknownField,
 		Says: "A tool has no unknown field, the request none that belongs to another API, and a Responses call no `parsed_arguments`.",

@@ -132,8 +132,9 @@ func storageRules() []Rule {
 func responsesCallRules() []Rule {
 	return []Rule{{
 		ID: "stray-result", Source: gitHub + "agentscope-ai/AgentTeams/issues/299",
-		Says:  "Each `function_call_output` answers a call, in `input` or in the previous response.",
-		Fix:   "Send the response's `output` back ahead of the results, or its id as `previous_response_id`. A result takes the call's `call_id`, not its `id`.",
+		Says: "Each `function_call_output` answers a call, in `input` or in the previous response.",
+		Fix: "Send the response's `output` back ahead of the results, or its id as `previous_response_id`. A result takes the call's `call_id`, not its `id`. " +
+			"When you trim, drop a call and its output together.",
 		check: func(r *request) *flaw { return r.pairing.strayResult },
 	}, {
 		ID: "unanswered-call", Source: gitHub + "lace-ai/gai/pull/49",

@@ -51,9 +51,9 @@ func TooLarge(api wire.API) *Refusal {
 // Unreadable is the refusal of a body for which wire.Parse gave this error.
 func Unreadable(api wire.API, err error) *Refusal {
 	if api == wire.Messages {
-		return refuseUnread(api, "json", "The request body is not valid JSON: "+err.Error())
+		return refuseUnread(api, "json", "The request body is not valid JSON ("+err.Error()+")")
 	}
-	return refuseUnread(api, "json", "We could not parse the JSON body of your request: "+err.Error())
+	return refuseUnread(api, "json", "We could not parse the JSON body of your request ("+err.Error()+")")
 }
 
 func refuseUnread(api wire.API, name, message string) *Refusal {
