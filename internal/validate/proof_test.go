@@ -46,9 +46,13 @@ func TestProof(t *testing.T) {
 	for _, oddity := range testbrain.Oddities() {
 		run("legal/"+oddity.Quirks, func(t *testing.T) { wantPasses(t, oddity.Passes, lab.validate(t, oddity.Quirks)) })
 	}
-	run("correct/source", func(t *testing.T) { wantPasses(t, len(Checks())-1, lab.validate(t, "")) })
-	run("correct/image", func(t *testing.T) { wantPasses(t, len(Checks()), runPlan(t, lab.fromImage(t, ""))) })
 	_ = runs.Wait()
+}
+
+func TestACorrectBrainPasses(t *testing.T) {
+	lab := newLab(t)
+	t.Run("source", func(t *testing.T) { wantPasses(t, len(Checks())-1, lab.validate(t, "")) })
+	t.Run("image", func(t *testing.T) { wantPasses(t, len(Checks()), runPlan(t, lab.fromImage(t, ""))) })
 }
 
 func wantOnly(t *testing.T, fault testbrain.Fault, report *Report) {

@@ -56,7 +56,7 @@ func (a *agent) modelRequest(tools []object) (object, http.Header) {
 		header.Del("Anthropic-Version")
 	case a.is("no-max-tokens"):
 		delete(request, "max_tokens")
-	case a.is("keeps-last-21"):
+	case a.is("trims-history"):
 		request["messages"] = a.messages[max(0, len(a.messages)-21):]
 	case a.is("adaptive-thinking"):
 		request["thinking"] = object{"type": "adaptive"}

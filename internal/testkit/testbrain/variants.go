@@ -99,7 +99,7 @@ func Faults() []Fault {
 		{"no-max-tokens", "model.request", `400: max_tokens: Field required`},
 		{"mcp-schema-key", "model.request", `(?s)tools.0.input_schema: Field required.*"inputSchema"`},
 		{"cache-marks-pile-up", "model.request", `A maximum of 4 blocks with cache_control`},
-		{"keeps-last-21", "model.request", `messages.0.content.0: unexpected .tool_use_id.`},
+		{"trims-history", "model.request", `messages.0.content.0: unexpected .tool_use_id.`},
 		{"drops-cancelled-result", "model.request", `(?s)without .tool_result. blocks.*> messages.\d assistant: "One moment.", tool_use mcp__oc__bash`},
 		{"answers-one-cancelled-call", "model.request", `without .tool_result. blocks immediately after: toolu_\w+\.`},
 		{"drops-results-at-cap", "model.request", `without .tool_result. blocks`},
