@@ -113,10 +113,12 @@ func (f *finding) fixedBy(fix string) *finding {
 
 // inapplicable keeps a skip from blocking a strict run. It leaves nil as it is.
 func (f *finding) inapplicable() *finding {
-	if f != nil {
-		f.moot = true
+	if f == nil {
+		return nil
 	}
-	return f
+	changed := *f
+	changed.moot = true
+	return &changed
 }
 
 // mild makes a breach a warning, whatever the check's level.

@@ -69,13 +69,15 @@ func modelChecks(trials trials) []Check {
 
 // everyRequest has the other checks made first, unless it is asked only as the cause of their failure.
 func everyRequest(c *checkRun) *finding {
-	var others sync.WaitGroup
-	for id, verdict := range c.verdicts {
-		if id != requestCheck && c.plan.selects(requestCheck) {
-			others.Go(func() { verdict() })
+	if c.plan.selects(requestCheck) {
+		var others sync.WaitGroup
+		for id, verdict := range c.verdicts {
+			if id != requestCheck {
+				others.Go(func() { verdict() })
+			}
 		}
+		others.Wait()
 	}
-	others.Wait()
 	return on(c.trials.first, func(t *firstTrial) *finding {
 		if found := c.refusals.finding(); found != nil {
 			return found

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/relay"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/redact"
@@ -47,7 +48,7 @@ func (l *Live) Secret() redact.Secret {
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, x *exchange) {
 	live := g.options.Live
 	d := &delivery{w: w, brain: r.Context(), exchange: x, live: live, warn: g.warnings.Say}
-	if !g.holdsPlaceholder(r) {
+	if !rules.HoldsKey(r.Header, g.placeholder) {
 		d.refuse(http.StatusUnauthorized, lacksKey(x.Request.API))
 		return
 	}

@@ -82,10 +82,6 @@ func readRequest(r *http.Request, api API) (Request, *Refusal) {
 	return request, nil
 }
 
-func (g *Gateway) holdsPlaceholder(r *http.Request) bool {
-	return rules.HoldsKey(r.Header, g.placeholder)
-}
-
 func lacksKey(api API) string {
 	variable := "OPENAI_API_KEY"
 	if api == APIMessages {

@@ -67,8 +67,8 @@ func script(calls []gateway.Call, failed bool) []scenario.Reply {
 			replies, failures = append(append(replies, retried(failures)...), call.Reply), nil
 		}
 	}
-	for _, call := range failures {
-		if failed {
+	if failed {
+		for _, call := range failures {
 			replies = append(replies, call.Reply)
 		}
 	}

@@ -48,7 +48,7 @@ func (m Model) claudeFrom(version int) bool {
 }
 
 // ClaudeUpTo45 is Claude 4.5 or earlier, which has no adaptive thinking.
-func (m Model) ClaudeUpTo45() bool { return m.claudeFrom(0) && m.version <= 405 }
+func (m Model) ClaudeUpTo45() bool { return m.Claude() && m.version <= 405 }
 
 // RefusesPrefill is Claude 4.6 or later.
 func (m Model) RefusesPrefill() bool { return m.claudeFrom(406) }
@@ -88,13 +88,8 @@ func (m Model) RefusesMaxTokens() bool {
 	return m.family == "gpt" && m.version >= 500 && m.version <= 506 || oSeriesName.MatchString(m.name)
 }
 
-// Successor returns what OpenAI names in place of a retired model, and else nothing.
-func (m Model) Successor() string {
-	if m.name == "gpt-5-codex" {
-		return "gpt-5.6-sol"
-	}
-	return ""
-}
+// Retired reports whether OpenAI no longer serves the model.
+func (m Model) Retired() bool { return m.name == "gpt-5-codex" }
 
 // DeepSeek reports whether the name is one of DeepSeek's API. One with a tag is Ollama's.
 func (m Model) DeepSeek() bool {

@@ -46,7 +46,7 @@ func (a *Answer) Finish(reply *wire.Reply) {
 	answer := reply.Answer()
 	a.out.Text(answer.Text[a.written:])
 	if reasoning := reply.Reasoning(); len(reasoning) > 0 {
-		a.out.Reasoning(packState(reasoning))
+		a.out.Reasoning("", packState(reasoning))
 	}
 	switch reply.Finish {
 	case "length":
@@ -54,16 +54,16 @@ func (a *Answer) Finish(reply *wire.Reply) {
 	case "content_filter":
 		a.out.Cut("content_filter", answer.Usage)
 	default:
+		names := newFunctionNames(a.request.Declared)
 		for _, call := range answer.Calls {
-			a.out.Call(a.unflatten(call))
+			a.out.Call(a.unflatten(call, names))
 		}
 		a.out.Complete(answer.Usage)
 	}
 }
 
 // unflatten gives a call the namespace and the kind that the brain declared.
-func (a *Answer) unflatten(flat wire.ToolCall) wire.ToolCall {
-	names := newFunctionNames(a.request.Declared)
+func (a *Answer) unflatten(flat wire.ToolCall, names functionNames) wire.ToolCall {
 	for _, tool := range a.request.Declared {
 		if isFunction(tool) && names.of(tool.Namespace, tool.Name) == flat.Name {
 			call := wire.NewToolCall(tool, flat.Arguments)

@@ -133,7 +133,7 @@ func TestACallComesBackToTheToolThatItWasOfferedFor(t *testing.T) {
 		_ = json.Unmarshal(chat, &sent)
 		var got []drawnTool
 		for _, offered := range sent.Tools {
-			call := NewAnswer(httptest.NewRecorder(), request).unflatten(wire.ToolCall{Name: offered.Function.Name})
+			call := NewAnswer(httptest.NewRecorder(), request).unflatten(wire.ToolCall{Name: offered.Function.Name}, newFunctionNames(request.Declared))
 			got = append(got, drawnTool{call.Namespace, call.Name, map[bool]string{false: "function", true: "custom"}[call.Freeform]})
 		}
 		if diff := cmp.Diff(tools, got, cmp.AllowUnexported(drawnTool{})); diff != "" {

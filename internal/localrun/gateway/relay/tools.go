@@ -27,7 +27,7 @@ func tools(declared []wire.Declared, names functionNames) (functions []wire.Obje
 				"type": "object", "required": []string{wire.FreeformArgument},
 				"properties": wire.Object{wire.FreeformArgument: wire.Object{"type": "string"}},
 			}
-		} else if tool.Parameters != nil && string(tool.Parameters) != "null" {
+		} else if tool.Parameters != nil {
 			function["parameters"] = tool.Parameters
 		}
 		functions = append(functions, wire.Object{"type": "function", "function": function})

@@ -25,7 +25,9 @@ type Answer struct {
 	// calls have whole arguments, even if the last is to be cut.
 	calls []wire.ToolCall
 	stamp stamp.Stamp
-	style Style
+	// context is that of each thought's seal. It takes a pass over the whole request.
+	context uint32
+	style   Style
 }
 
 // Answer prepares a reply that is no Error.
@@ -36,6 +38,9 @@ func (s *Script) Answer(r wire.Request, reply scenario.Reply) *Answer {
 		reply.Thinking = cmp.Or(reply.Thinking, "Let me think.") // DeepSeek always does, and wants it back
 	}
 	a := &Answer{request: r, reply: reply, stamp: stamp.New(r.Previous), style: s.manner.Style}
+	if a.thinks() {
+		a.context = rules.ThinkingContext(r)
+	}
 	offered := s.tools.offered(r)
 	outputBytes := len(reply.Thinking) + len(reply.Text)
 	for _, call := range reply.ToolCalls() {
@@ -81,7 +86,7 @@ func (a *Answer) thinks() bool { return a.reply.Thinking != "" || a.reply.Hidden
 
 // seal signs the reply's thought with this index.
 func (a *Answer) seal(index int, text string) string {
-	return stamp.Seal{Reply: a.stamp.Reply, Index: uint16(index), Text: stamp.Sum(0, []byte(text)), Context: rules.ThinkingContext(a.request)}.String()
+	return stamp.Seal{Reply: a.stamp.Reply, Index: uint16(index), Text: stamp.Sum(0, []byte(text)), Context: a.context}.String()
 }
 
 // cutsCall reports whether the answer ends inside the call with this index.

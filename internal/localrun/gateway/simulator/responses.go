@@ -18,7 +18,7 @@ func (a *Answer) writeResponse(w http.ResponseWriter) {
 		wire.Send(w, []byte(comment))
 	}
 	if a.thinks() {
-		out.Thought(a.reply.Thinking, a.seal(0, a.reply.Thinking))
+		out.Reasoning(a.reply.Thinking, a.seal(0, a.reply.Thinking))
 	}
 	if a.reply.Refusal {
 		out.Refusal(a.refusalText())

@@ -49,11 +49,11 @@ type Request struct {
 func Parse(api API, body []byte) (Request, error) {
 	r := Request{API: api, Main: true, Body: body}
 	tree, err := readTree(body)
-	if err == nil && tree.Kind() != '{' {
-		err = errors.New("it is no JSON object")
-	}
 	if err != nil {
 		return r, err
+	}
+	if tree.Kind() != '{' {
+		return r, errors.New("it is no JSON object")
 	}
 	r.read(tree)
 	return r, nil

@@ -48,11 +48,8 @@ func (o *ResponseWriter) BeginCall(call ToolCall) {
 	o.add(call.Arguments)
 }
 
-// Reasoning adds an item that the client does not show, and sends back with its next request.
-func (o *ResponseWriter) Reasoning(state string) { o.Thought("", state) }
-
-// Thought is Reasoning with a summary, which may be empty.
-func (o *ResponseWriter) Thought(summary, state string) {
+// Reasoning adds an item that the client sends back with its next request. The summary may be empty.
+func (o *ResponseWriter) Reasoning(summary, state string) {
 	o.closeItem(true)
 	item := Object{"type": "reasoning", "id": o.Name("rs_", 0), "summary": []Object{}}
 	o.itemEvent("response.output_item.added", Object{"item": item})

@@ -8,7 +8,6 @@ import (
 // ResponsesRequest is the body of POST /v1/responses.
 type ResponsesRequest struct {
 	Model             string
-	Stream            bool
 	Instructions      string
 	Input             Items
 	Temperature       *float64

@@ -67,7 +67,7 @@ func openAIModelRules() []Rule {
 		Says: "The model is not `gpt-5-codex`, which was retired in July 2026.",
 		Fix:  "Set `agent.model` in `runtime.yaml` to a current model. OpenAI names `gpt-5.6-sol` as the successor.",
 		check: func(r *request) *flaw {
-			return when(r.model.Successor() != "", r.JSON.Get("model"), "The model `%s` has been deprecated.", r.Model)
+			return when(r.model.Retired(), r.JSON.Get("model"), "The model `%s` has been deprecated.", r.Model)
 		},
 	}, {
 		ID: "effort", Code: "unsupported_value", Source: openAITypes,
@@ -99,8 +99,11 @@ func functions(tools *wire.Node) (found []*wire.Node) {
 	return found
 }
 
-// eachStrictSchema gives check the parameters of each strict function, and a way to word a flaw in them.
-func eachStrictSchema(check func(schema *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw) func(*request) *flaw {
+// schemaCheck gets a schema, and a way to word a flaw in it.
+type schemaCheck func(schema *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw
+
+// eachStrictSchema gives check the parameters of each strict function.
+func eachStrictSchema(check schemaCheck) func(*request) *flaw {
 	return func(r *request) *flaw {
 		return first(functions(r.JSON.Get("tools")), func(function *wire.Node) *flaw {
 			schema := function.Get("parameters")
@@ -112,6 +115,13 @@ func eachStrictSchema(check func(schema *wire.Node, invalid func(*wire.Node, str
 			})
 		})
 	}
+}
+
+// eachStrictSubschema also gives check each schema inside those.
+func eachStrictSubschema(check schemaCheck) func(*request) *flaw {
+	return eachStrictSchema(func(root *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw {
+		return subschemas(root, func(schema *wire.Node) *flaw { return check(schema, invalid) })
+	})
 }
 
 func functionRules() []Rule {
@@ -143,29 +153,25 @@ func functionRules() []Rule {
 	}, {
 		ID: "strict-closed", Code: invalidSchema, Source: gitHub + "lastmile-ai/openai-agents-mcp/issues/2",
 		Says: "Each object in a strict function's schema has `additionalProperties: false`.", Fix: notStrict,
-		check: eachStrictSchema(func(root *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw {
-			return subschemas(root, func(schema *wire.Node) *flaw {
-				if !schema.Get("type").Is("object") || schema.Get("additionalProperties").False() {
-					return nil
-				}
-				return invalid(schema, "'additionalProperties' is required to be supplied and to be false.")
-			})
+		check: eachStrictSubschema(func(schema *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw {
+			if !schema.Get("type").Is("object") || schema.Get("additionalProperties").False() {
+				return nil
+			}
+			return invalid(schema, "'additionalProperties' is required to be supplied and to be false.")
 		}),
 	}, {
 		ID: "strict-required", Code: invalidSchema, Source: gitHub + "anomalyco/opencode/issues/13737",
 		Says: "Each object in a strict function's schema lists all its properties in `required`.", Fix: notStrict,
-		check: eachStrictSchema(func(root *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw {
-			return subschemas(root, func(schema *wire.Node) *flaw {
-				required := map[string]bool{}
-				for _, name := range schema.Get("required").List() {
-					required[name.Text()] = true
+		check: eachStrictSubschema(func(schema *wire.Node, invalid func(*wire.Node, string) *flaw) *flaw {
+			required := map[string]bool{}
+			for _, name := range schema.Get("required").List() {
+				required[name.Text()] = true
+			}
+			return first(schema.Get("properties").Members(), func(property *wire.Node) *flaw {
+				if required[property.Name()] {
+					return nil
 				}
-				return first(schema.Get("properties").Members(), func(property *wire.Node) *flaw {
-					if required[property.Name()] {
-						return nil
-					}
-					return invalid(schema, "'required' is required to be supplied and to be an array including every key in properties. Missing '"+property.Name()+"'.")
-				})
+				return invalid(schema, "'required' is required to be supplied and to be an array including every key in properties. Missing '"+property.Name()+"'.")
 			})
 		}),
 	}}
