@@ -91,41 +91,34 @@ func skip(reason string, args ...any) *finding {
 	return &finding{status: Skip, got: fmt.Sprintf(reason, args...)}
 }
 
-// unless turns a breach into a skip if one of these checks fails too, so that
-// one mistake is reported once. Like fixedBy, it leaves nil as it is.
-func (f *finding) unless(causes ...string) *finding {
+// with changes a copy, since checks share findings. It leaves nil as it is.
+func (f *finding) with(change func(*finding)) *finding {
 	if f == nil {
 		return nil
 	}
 	changed := *f
-	changed.causes = slices.Concat(f.causes, causes)
+	change(&changed)
 	return &changed
+}
+
+// unless turns a breach into a skip if one of these checks fails too, so that
+// one mistake is reported once.
+func (f *finding) unless(causes ...string) *finding {
+	return f.with(func(f *finding) { f.causes = slices.Concat(f.causes, causes) })
 }
 
 func (f *finding) fixedBy(fix string) *finding {
-	if f == nil {
-		return nil
-	}
-	changed := *f
-	changed.fix = fix
-	return &changed
+	return f.with(func(f *finding) { f.fix = fix })
 }
 
-// inapplicable keeps a skip from blocking a strict run. It leaves nil as it is.
+// inapplicable keeps a skip from blocking a strict run.
 func (f *finding) inapplicable() *finding {
-	if f == nil {
-		return nil
-	}
-	changed := *f
-	changed.moot = true
-	return &changed
+	return f.with(func(f *finding) { f.moot = true })
 }
 
 // mild makes a breach a warning, whatever the check's level.
 func (f *finding) mild() *finding {
-	changed := *f
-	changed.status = Warn
-	return &changed
+	return f.with(func(f *finding) { f.status = Warn })
 }
 
 // excerpt shortens what a brain sent, for a message.
