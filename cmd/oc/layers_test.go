@@ -36,7 +36,7 @@ func layers() [][]string {
 		{"localrun/brain", "localrun/store", "runtimepush/guard", "runtimepush/layer"},
 		{"localrun/gateway", "localrun/tools", "runtimepush/scan"},
 		{"localrun/hands", "localrun/translate", "runtimepush/tree", "registry"},
-		{"project", "scenario"},
+		{"project", "scenario", "skills"},
 		{"cache", "yamlfile"},
 		{"textfile"},
 		{"contract", "problem", "proc", "redact", "ctxio", "fsutil", "once"},

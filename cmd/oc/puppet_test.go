@@ -67,7 +67,7 @@ func (p *puppet) obey(instruction string) {
 	case "raw":
 		p.line(rest)
 	case "tokens":
-		p.line(`{"kind":"result","msg":{"usage":{"input_tokens":` + rest + `}}}`)
+		p.line(`{"kind":"result","msg":{"type":"result","usage":{"input_tokens":` + rest + `}}}`)
 	case "call":
 		p.text("got " + p.call(rest))
 	case "bash":
@@ -129,7 +129,7 @@ func (p *puppet) line(text string) {
 
 func (p *puppet) text(text string) {
 	quoted, _ := json.Marshal(text)
-	p.line(`{"kind":"assistant","msg":{"message":{"content":[{"type":"text","text":` + string(quoted) + `}]}}}`)
+	p.line(`{"kind":"assistant","msg":{"type":"assistant","message":{"content":[{"type":"text","text":` + string(quoted) + `}]}}}`)
 }
 
 // call takes "TOOL JSON", and returns the result's text.

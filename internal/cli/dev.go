@@ -42,6 +42,7 @@ calls ask, and anything else is said back.`,
   oc runtime dev --scenario scenarios/crash.yaml
   oc runtime dev --session last --workspace ./fixture
   oc runtime dev local/reviewer:stable -m hello
+  oc runtime dev --managed -m hello
   oc runtime dev --live --record scenarios/review.yaml
   oc runtime dev --live --provider openai-compatible --provider-url http://localhost:11434/v1`,
 		Args: argumentsAsInUse,
@@ -62,6 +63,7 @@ calls ask, and anything else is said back.`,
 	sandboxFlag(cmd, &options.Sandbox)
 	levelFlag(cmd, &options.level)
 	flags.BoolVar(&options.Lenient, "lenient", false, "have the scripted model only warn of what a provider would refuse, and send each reply whole")
+	flags.BoolVar(&options.Managed, "managed", false, "run as an organisation on the platform's model credit does, at OpenRouter's host")
 	flags.BoolVar(&options.live, "live", false, "use a real model; its key stays outside the brain")
 	flags.StringVar(&options.route.Provider, "provider", "", "with --live, the provider `NAME`: "+strings.Join(gateway.Providers(), ", ")+" (default: the model's prefix)")
 	flags.StringVar(&options.route.URL, "provider-url", "", "with --live, a base `URL` in place of the provider's own")

@@ -13,6 +13,8 @@ const (
 	StartTimeout    = 30 * time.Second
 	MaxTurnDuration = 1800 * time.Second
 	CancelGrace     = 5 * time.Second
+	// StreamSilence is no part of the contract: the production adapter's HTTP client gives up then.
+	StreamSilence   = 300 * time.Second
 	DefaultMaxTurns = 24
 )
 
@@ -23,10 +25,34 @@ const (
 	BoxHome          = "/home/sandbox"
 	// StateDirInHome is the state directory, relative to the brain's home.
 	StateDirInHome = ".oc/runtime-state"
-	// JournalName is the entry of the state directory whose presence sets
-	// config.resume in production.
-	JournalName = "journal"
+	BoxStateDir    = BoxHome + "/" + StateDirInHome
+	// ManagedHost serves an organisation that is on the platform's model credit.
+	ManagedHost = "openrouter.ai"
 )
+
+// The entries of the state directory that the production adapter makes.
+const (
+	// JournalName is a folder, whose presence sets config.resume.
+	JournalName    = "journal"
+	SkillsRootName = "skills-versions"
+	SpoolName      = "spool"
+	DigestName     = "skills.digest"
+	LogName        = "brain.log"
+	LockName       = "brain.lock"
+	PIDName        = "brain.pid"
+)
+
+// SkillsLink is where, in the state directory, an SDK finds its skills. It is empty for one that takes none.
+func SkillsLink(sdk SDK) string {
+	switch sdk {
+	case SDKCodex:
+		return ""
+	case SDKPi:
+		return JournalName + "/.agents/skills"
+	default:
+		return JournalName + "/.claude/skills"
+	}
+}
 
 // The variables that tell a brain its port and its state directory.
 const (
@@ -87,4 +113,13 @@ type TurnConfig struct {
 	Resume          bool   `json:"resume"`
 	MaxTurns        int    `json:"max_turns"`
 	DeadlineSeconds int    `json:"deadline_s"`
+	// EndpointProfile is nil for an organisation that has its own key.
+	EndpointProfile *EndpointProfile `json:"endpoint_profile,omitempty"`
+}
+
+// EndpointProfile says where the model is, and which variable holds its key.
+type EndpointProfile struct {
+	Mode    string `json:"mode"`
+	BaseURL string `json:"base_url"`
+	AuthEnv string `json:"auth_env"`
 }

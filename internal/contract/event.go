@@ -105,6 +105,7 @@ type ExecCompleted struct {
 // ModelCall is the body of model.call.
 type ModelCall struct {
 	Model        string  `json:"model"`
+	Attempt      int     `json:"attempt"`
 	Status       int     `json:"status"`
 	RequestBytes int64   `json:"request_bytes"`
 	FirstTokenMS float64 `json:"first_token_ms"`

@@ -117,11 +117,11 @@ func (t Text) Start() string {
 	return ""
 }
 
-// Decode reads a part of a step as encoding/json would, but keeps only the Start
+// Decode reads a part of a step. As in production, a name's case counts. It keeps only the Start
 // of a string, so a field that must be whole is a Text. It fails only if data is
 // not JSON; a field of the wrong type is left empty, and does not hide the rest.
 func Decode(data []byte, into any) error {
-	return unmarshal(data, into, keepStart)
+	return unmarshal(data, into, keepStart, json.MatchCaseInsensitiveNames(false))
 }
 
 // keepStart is made once, since it caches which types it applies to.
@@ -136,7 +136,7 @@ func decodeStart(decoder *jsontext.Decoder, into *string) error {
 }
 
 func unmarshal(data []byte, into any, options ...json.Options) error {
-	err := json.Unmarshal(data, into, append(options, jsonv1.DefaultOptionsV1())...)
+	err := json.Unmarshal(data, into, jsonv1.DefaultOptionsV1(), json.JoinOptions(options...))
 	if errors.As(err, new(*jsonv1.UnmarshalTypeError)) {
 		return nil
 	}

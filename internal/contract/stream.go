@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
+	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -18,6 +21,26 @@ type LineTooLongError struct{ Number int }
 
 func (e *LineTooLongError) Error() string {
 	return fmt.Sprintf("line %d of the step stream is longer than %d MB", e.Number, MaxLineBytes>>20)
+}
+
+// EncodingError reports a stream that says it is not plain UTF-8.
+type EncodingError struct{ Encoding string }
+
+func (e *EncodingError) Error() string {
+	return fmt.Sprintf("the step stream has the encoding %.50q, which the request did not ask for", e.Encoding)
+}
+
+// CheckEncoding takes the header of a turn's response.
+func CheckEncoding(header http.Header) error {
+	if encoding := header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
+		return &EncodingError{encoding}
+	}
+	// Other charsets are often a server's default, on a body that is UTF-8 all the same.
+	_, parameters, _ := mime.ParseMediaType(header.Get("Content-Type")) // one that cannot be read names none
+	if charset := strings.ToLower(parameters["charset"]); strings.HasPrefix(charset, "utf-16") || strings.HasPrefix(charset, "utf-32") {
+		return &EncodingError{charset}
+	}
+	return nil
 }
 
 // Line is a line of the step stream that is not blank.
@@ -93,6 +116,9 @@ type Step struct {
 	Msg    Raw    `json:"msg"`
 	Reason string `json:"reason"`
 	Error  Raw    `json:"error"`
+
+	// Type is msg.type. The platform's translators go by it, and not by Kind.
+	Type string `json:"-"`
 }
 
 // Step parses the line. It fails only if the line is not a JSON object; a
@@ -102,6 +128,11 @@ func (l Line) Step() (Step, error) {
 	if l.Text[0] != '{' || Decode(l.Text, &step) != nil {
 		return Step{}, fmt.Errorf("line %d of the step stream is not a JSON object", l.Number)
 	}
+	var msg struct {
+		Type string `json:"type"`
+	}
+	_ = Decode(step.Msg, &msg) // it can only be missing
+	step.Type = msg.Type
 	return step, nil
 }
 
@@ -109,8 +140,8 @@ func (l Line) Step() (Step, error) {
 // The contract leaves its shape open, so a bare string counts as the message.
 func (s Step) Failure() (kind, message string) {
 	var detail struct {
-		Type    string
-		Message Raw
+		Type    string `json:"type"`
+		Message Raw    `json:"message"`
 	}
 	if Decode(s.Error, &detail) != nil || s.Error[0] != '{' {
 		detail.Message = s.Error

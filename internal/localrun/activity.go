@@ -45,9 +45,8 @@ func (a *activity) enter(phase contract.Phase, tool string) {
 	})
 }
 
-// leave may end a model call that began before this turn did.
 func (a *activity) leave(phase contract.Phase) {
-	a.change(func() { a.running[phase] = max(0, a.running[phase]-1) })
+	a.change(func() { a.running[phase]-- })
 }
 
 func (a *activity) progress() { a.change(func() {}) }

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"sync"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
+	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -40,6 +42,7 @@ type attempt struct {
 	modelCalls, toolCalls int
 	toolsFinished         int
 	lastModelStatus       int
+	lastModelFailure      *contract.Failure
 	// refusedFor is the rule that the last model request broke, if it was refused.
 	refusedFor *rules.Rule
 	// textDue is open while the model has said something that the stream has not yet shown.
@@ -70,11 +73,11 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 		responder = simulator.Play(a.script.Model)
 	}
 	rig.Gateway.SetResponder(responder)
-	request := rig.Request(b, a.events.turnID, a.script.Input)
+	request := rig.Request(a.events.turnID, a.script.Input, b.MCPEndpoint, b.StateDir)
 	request.Attempt, request.Config.Resume = a.number, resume
 
 	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Began: a.toolBegan, Ended: a.toolEnded})
-	done, err := a.converse(ctx, b, request, toolsTurn.Close)
+	done, err := a.converse(ctx, b, request, func() { a.finishTools(toolsTurn) })
 	if err != nil && ctx.Err() != nil {
 		a.aborted = context.Cause(ctx)
 		a.awaitStop(ctx, b)
@@ -89,13 +92,32 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	default:
 		a.judgeDone(b, done)
 	}
+	if a.failure != nil {
+		a.hint = a.explainFailure(rig)
+	}
+}
+
+func (a *attempt) explainFailure(rig *Rig) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.failure != nil && a.refusedFor != nil {
-		a.hint = fmt.Sprintf("a request broke the rule %s. %s Meanwhile, `oc runtime dev --lenient` turns a refusal into a warning.", a.refusedFor.ID, a.refusedFor.Fix)
+	hint := cmp.Or(rig.Diagnose(a.failure.Message), a.hint)
+	switch {
+	case a.refusedFor != nil && a.refusedFor.Managed():
+		return fmt.Sprintf("a request broke the rule %s. %s", a.refusedFor.ID, a.refusedFor.Fix)
+	case a.refusedFor != nil:
+		return fmt.Sprintf("a request broke the rule %s. %s Meanwhile, `oc runtime dev --lenient` turns a refusal into a warning.", a.refusedFor.ID, a.refusedFor.Fix)
+	case hint != "" || rig.Gateway.Connections() > 0:
+		return hint
+	case rig.Gateway.Profile() != nil:
+		return "no request reached the model gateway: under --managed, the only key is in " + rig.Gateway.Profile().AuthEnv + ", which config.endpoint_profile names"
 	}
-	if a.failure != nil && a.hint == "" && rig.Gateway.Connections() == 0 {
-		a.hint = "no request reached the model gateway: if the brain calls a model, it may be ignoring HTTPS_PROXY"
+	return "no request reached the model gateway: if the brain calls a model, it may be ignoring HTTPS_PROXY"
+}
+
+// finishTools says what production would do, where oc goes on.
+func (a *attempt) finishTools(turn *tools.Turn) {
+	if open := turn.Finish(); open != "" {
+		a.session.warnings.Say(open + " was still open after done; production waits for it to end, so the turn would hang until its deadline: close the MCP client before sending done")
 	}
 }
 
@@ -103,6 +125,12 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract.TurnRequest, onDone func()) (contract.Step, error) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
+	silence := time.AfterFunc(contract.StreamSilence, func() {
+		a.session.warnf("the stream has been silent for %.0f s, at which production gives the attempt up and retries it; "+
+			"keep a command or a model call shorter than that, or write a blank line meanwhile", contract.StreamSilence.Seconds())
+	})
+	defer silence.Stop()
+	a.backlog.OnRead = func() { silence.Reset(contract.StreamSilence) }
 	stream, err := b.Turn(ctx, request, &a.backlog)
 	if err != nil {
 		return contract.Step{}, err
@@ -129,7 +157,9 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 }
 
 func (a *attempt) step(step contract.Step) {
-	a.steps++
+	if a.steps++; step.Kind != "" && step.Type == "" && a.session.options.Config.SDK != contract.SDKCustom {
+		a.session.warnings.Say("a step has no msg.type, so it is passed over; the platform goes by that, and not by kind")
+	}
 	for _, text := range a.translator.Step(step) {
 		a.addText(text)
 		a.textArrived()
@@ -178,7 +208,11 @@ func (a *attempt) fail(code string, retriable bool, format string, args ...any) 
 }
 
 func (a *attempt) failToStart(err error) {
-	a.fail(CodeBrainStartFailed, false, "%v", err)
+	code := CodeBrainStartFailed
+	if errors.Is(err, errSkills) {
+		code = CodeSkillsMaterialize
+	}
+	a.fail(code, false, "%v", err)
 	a.hint = problem.HintOf(err)
 }
 
@@ -199,6 +233,12 @@ func (a *attempt) judgeBrokenStream(b *brain.Brain, err error) {
 		b.Kill()
 		a.fail(CodeLineTooLong, false, "%v", err)
 		a.hint = "end each step with a line feed, and keep bulky data in hands"
+		return
+	}
+	if errors.As(err, new(*contract.EncodingError)) {
+		b.Kill()
+		a.fail(CodeTurnFailed, false, "%v", err)
+		a.hint = "send the stream as plain UTF-8: turn compression off for /turn"
 		return
 	}
 	if refused, ok := errors.AsType[*brain.RefusedError](err); ok {
@@ -222,13 +262,10 @@ func (a *attempt) judgeBrokenStream(b *brain.Brain, err error) {
 }
 
 func (a *attempt) judgeDone(b *brain.Brain, done contract.Step) {
-	a.mu.Lock()
-	outOfCredits := a.lastModelStatus == http.StatusPaymentRequired
-	a.mu.Unlock()
 	switch done.Reason {
 	case contract.ReasonError:
 		code, message := done.Failure()
-		if outOfCredits {
+		if a.isOutOfCredits(message) {
 			code = CodeInsufficientCredits
 		}
 		a.fail(cmp.Or(code, CodeTurnFailed), code != CodeInsufficientCredits, "%.2000s",
@@ -239,12 +276,31 @@ func (a *attempt) judgeDone(b *brain.Brain, done contract.Step) {
 			a.session.warnf("done says awaiting_input, but ask was not called; the platform goes by the call, so the turn is complete")
 		}
 	case contract.ReasonQuiescent:
+	case "":
+		a.session.warnf("done has no reason; it must be quiescent, awaiting_input or error")
 	default:
-		a.session.warnf("done has the reason %.50q; it must be quiescent, awaiting_input or error", done.Reason)
+		a.fail(CodeTurnFailed, true, "done has the reason %.50q", done.Reason)
+		a.hint = "it must be quiescent, awaiting_input or error; production fails the turn for any other"
+		return
 	}
 	if a.steps == 0 {
 		a.events.add(a.events.runtimeError(contract.Failure{Code: CodeEmptyTurn, Message: "the brain streamed no steps" + b.LogTail()}))
 	}
+}
+
+// creditWords are how production tells, from a failed turn's message, that another attempt is no use.
+var creditWords = regexp.MustCompile(`(?i)\b402\b|requires more credits|insufficient.*credit|out of credit`)
+
+func (a *attempt) isOutOfCredits(message string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if creditWords.MatchString(message) {
+		return true
+	}
+	if a.lastModelFailure != nil && a.lastModelFailure.Code == gateway.FailureQuota {
+		a.session.warnings.Say(`the model is out of credit, but the turn's error does not say so, and production would retry it; put "402" or "out of credit" in error.message`)
+	}
+	return a.lastModelStatus == http.StatusPaymentRequired
 }
 
 func (a *attempt) yieldReason() contract.YieldReason {

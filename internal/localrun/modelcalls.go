@@ -2,61 +2,81 @@ package localrun
 
 import (
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 )
 
-// currentAttempt is nil between turns, when a model call concerns nobody's record.
-func (s *Session) currentAttempt() *attempt {
+// observeModel ties a request to the attempt that made it, whenever it ends. Between turns it concerns nobody's record.
+func (s *Session) observeModel() gateway.Observer {
+	var a *attempt
 	if t := s.turn.Load(); t != nil {
-		return t.attempt.Load()
+		a = t.attempt.Load()
 	}
-	return nil
+	observer := gateway.Observer{Refused: func(refusal *gateway.Refusal) { s.modelRefused(a, refusal) }}
+	if a != nil {
+		call := &modelCall{attempt: a}
+		observer.Began, observer.Progress, observer.Ended = call.begin, call.progress, call.end
+	}
+	return observer
 }
 
-func (s *Session) modelBegan(request gateway.Request) {
-	a := s.currentAttempt()
-	if a == nil {
-		return
-	}
-	a.activity.enter(contract.PhaseModel, "")
-	if request.Main {
-		a.injectFault(0)
+// modelCall is a request that an attempt has made.
+type modelCall struct {
+	*attempt
+	request gateway.Request
+	began   time.Time
+	ended   sync.Once
+}
+
+func (c *modelCall) isCurrent() bool { return c.turn.attempt.Load() == c.attempt }
+
+func (c *modelCall) begin(request gateway.Request) {
+	c.request, c.began = request, time.Now()
+	c.openCalls.Store(c, true)
+	c.activity.enter(contract.PhaseModel, "")
+	if request.Main && c.isCurrent() {
+		c.injectFault(0)
 	}
 }
 
-func (s *Session) modelProgress() {
-	if a := s.currentAttempt(); a != nil {
-		a.activity.progress()
-	}
-}
+func (c *modelCall) progress() { c.activity.progress() }
 
-func (s *Session) modelEnded(call gateway.Call) {
-	a := s.currentAttempt()
-	if a == nil {
-		return
-	}
-	a.activity.leave(contract.PhaseModel)
-	a.events.addCaused(a.events.draft(contract.EventModelCall, contract.LevelInternal, contract.ModelCall{
-		Model: call.Request.Model, Status: call.Status, RequestBytes: int64(len(call.Request.Body)), Usage: call.Usage, Scripted: s.options.Live == nil,
+func (c *modelCall) end(call gateway.Call) { c.ended.Do(func() { c.record(call) }) }
+
+func (c *modelCall) record(call gateway.Call) {
+	defer c.openCalls.Delete(c)
+	options := &c.session.options
+	c.activity.leave(contract.PhaseModel)
+	c.events.addCaused(c.events.draft(contract.EventModelCall, contract.LevelInternal, contract.ModelCall{
+		Model: call.Request.Model, Attempt: c.number, Status: call.Status, RequestBytes: int64(len(call.Request.Body)), Usage: call.Usage, Scripted: options.Live == nil,
 		FirstTokenMS: contract.Milliseconds(call.FirstToken), DurationMS: contract.Milliseconds(call.Duration),
 	}))
 	if call.Failure != nil {
-		a.events.addCaused(a.events.draft(contract.EventModelError, contract.LevelInternal, call.Failure))
+		c.events.addCaused(c.events.draft(contract.EventModelError, contract.LevelInternal, call.Failure))
 	}
 	if call.Request.Main {
-		a.countModelCall(call)
+		c.countModelCall(call)
 	}
-	if s.options.OnModelCall != nil {
-		s.options.OnModelCall(call)
+	if options.OnModelCall != nil && c.isCurrent() {
+		options.OnModelCall(call)
+	}
+}
+
+// endModelCalls logs those that outlast the turn as unanswered, since nothing can be added to it later.
+func (t *turn) endModelCalls() {
+	for key := range t.openCalls.Range {
+		c := key.(*modelCall)
+		c.end(gateway.Call{Request: c.request, Duration: time.Since(c.began)})
 	}
 }
 
 func (a *attempt) countModelCall(call gateway.Call) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.lastModelStatus = call.Status
+	a.lastModelStatus, a.lastModelFailure = call.Status, call.Failure
 	if !call.Refused {
 		a.refusedFor = nil
 	}

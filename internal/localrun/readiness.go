@@ -21,14 +21,19 @@ type Readiness struct {
 
 // Prepare keeps the running brain, which may be nil, if it is ready and idle,
 // and otherwise calls replace with the reason. It returns the turn's config.resume.
-func (r *Readiness) Prepare(ctx context.Context, stateDir string, running *brain.Client, replace func(reason error) error) (resume bool, err error) {
+func (r *Readiness) Prepare(ctx context.Context, rig *Rig, running *brain.Client, replace func(reason error) error) (resume bool, err error) {
+	relinked, err := rig.layOutState()
+	if err != nil {
+		return false, err
+	}
 	// Looked at before the brain starts, since it may write there as it does.
-	state, readErr := os.ReadDir(stateDir)
+	state, readErr := os.ReadDir(rig.StateDir)
 	if readErr != nil && !errors.Is(readErr, os.ErrNotExist) {
 		return false, fmt.Errorf("looking for state to resume from: %w", readErr)
 	}
-	resume = r.hasRun && len(state) > 0
-	if reason := whyUnfit(ctx, running); reason != nil && ctx.Err() == nil {
+	// The skills' link is in the journal, whose presence is all that production looks at.
+	resume = rig.Skills != nil || r.hasRun && len(state) > 0
+	if reason := whyUnfit(ctx, running, relinked); reason != nil && ctx.Err() == nil {
 		err = replace(reason)
 	}
 	if err = cmp.Or(ctx.Err(), err); err == nil {
@@ -37,9 +42,12 @@ func (r *Readiness) Prepare(ctx context.Context, stateDir string, running *brain
 	return resume, err
 }
 
-func whyUnfit(ctx context.Context, running *brain.Client) error {
+func whyUnfit(ctx context.Context, running *brain.Client, relinked bool) error {
 	if running == nil {
 		return errNoBrain
+	}
+	if relinked {
+		return errors.New("the link to the skills has changed, so the brain is restarted; leave that link as it is")
 	}
 	switch health, err := running.Health(ctx); {
 	case err != nil:

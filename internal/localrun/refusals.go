@@ -8,8 +8,7 @@ import (
 )
 
 // modelRefused explains a broken rule, once in a turn.
-func (s *Session) modelRefused(refusal *gateway.Refusal) {
-	a := s.currentAttempt()
+func (s *Session) modelRefused(a *attempt, refusal *gateway.Refusal) {
 	when := a.describeMoment()
 	if s.options.OnRefusal != nil {
 		s.options.OnRefusal(refusal, when)

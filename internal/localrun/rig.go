@@ -3,6 +3,7 @@
 package localrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +16,21 @@ import (
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/skills"
 )
 
 // Runtime is a brain that can be started, with its settings.
 type Runtime struct {
 	Config   project.Config
 	Launcher brain.Launcher
+	// Skills, unless it is nil, is delivered in a state directory that is laid out as in production.
+	Skills *skills.Bundle
 }
 
 // Setting is what a runtime is run with.
@@ -36,6 +41,8 @@ type Setting struct {
 	// Live is nil for the scripted model.
 	Live   *gateway.Live
 	Manner simulator.Manner
+	// Managed runs the brain as for an organisation on the platform's model credit.
+	Managed bool
 }
 
 // RigOptions configure a Rig.
@@ -43,8 +50,11 @@ type RigOptions struct {
 	Runtime
 	Setting
 	// Dir is a private folder for the rig's files, which outlive it.
-	Dir   string
-	Model gateway.Observer
+	Dir       string
+	SessionID string
+	// Observe and Warn are those of gateway.Options.
+	Observe func() gateway.Observer
+	Warn    func(string)
 	// ToolRefused, if set, is told of each tool call that was not run.
 	ToolRefused func(tool string, reason tools.Refusal)
 	// DefaultPort starts the brain without OC_BRAIN_PORT. The launcher must be isolated.
@@ -81,6 +91,9 @@ type Rig struct {
 	Gateway *gateway.Gateway
 	Tools   *tools.Host
 	Hands   *hands.Box
+	// Agent and Skills start as the runtime's. A brain may cache them, so a change is for the next one.
+	Agent  project.Agent
+	Skills *skills.Bundle
 
 	options RigOptions
 	log     *logFile
@@ -90,7 +103,7 @@ type Rig struct {
 
 // NewRig starts everything but the brain. The caller must Close it.
 func NewRig(options RigOptions) (*Rig, error) {
-	r := &Rig{Paths: PathsIn(options.Dir), options: options}
+	r := &Rig{Paths: PathsIn(options.Dir), Agent: options.Config.Agent, Skills: options.Skills, options: options}
 	if err := r.start(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -118,16 +131,20 @@ func (r *Rig) start() (err error) {
 
 	r.Tools, err = tools.Start(tools.Options{
 		Hands: r.Hands, Enabled: o.Config.Agent.Tools, OutputDir: filepath.Join(o.Dir, store.OutputsName),
-		Secret: o.Live.Secret(), Refused: o.ToolRefused, Warn: o.Model.Warn,
+		Secret: o.Live.Secret(), Refused: o.ToolRefused, Warn: o.Warn,
 	})
 	if err != nil {
 		return err
 	}
 	r.closers = append(r.closers, r.Tools.Close)
 
+	toolsAddress := r.Tools.Address()
+	if o.Launcher != nil && o.Launcher.Isolated() {
+		toolsAddress = fmt.Sprint("127.0.0.1:", contract.DefaultMCPPort)
+	}
 	r.Gateway, err = gateway.Start(gateway.Options{
 		Dir: gatewayDir, Session: o.Dir, SDK: o.Config.SDK, AllowHosts: o.Config.Gateway.AllowHosts, Environ: o.Environ, Live: o.Live,
-		Manner: o.Manner, Observer: o.Model,
+		Model: o.Config.Agent.Model, Managed: o.Managed, Manner: o.Manner, ToolsAddress: toolsAddress, Observe: o.Observe, Warn: o.Warn,
 		IsBrain: func(peer netip.AddrPort) bool {
 			// An isolated brain's addresses are not the host's, however alike they look.
 			b := r.Brain()
@@ -162,11 +179,16 @@ func (r *Rig) StartBrain(ctx context.Context) (*brain.Brain, error) {
 	if err := os.MkdirAll(r.StateDir, 0o700); err != nil {
 		return nil, fmt.Errorf("making the state directory: %w", err)
 	}
+	if _, err := r.layOutState(); err != nil {
+		return nil, err
+	}
 	b, err := brain.Start(ctx, r.options.Launcher, brain.LaunchOptions{
-		Home: r.Home, StateDir: r.StateDir, Gateway: r.Gateway, Tools: r.Tools, Log: r.log, DefaultPort: r.options.DefaultPort,
+		Home: r.Home, StateDir: r.StateDir, Env: r.variables(), Gateway: r.Gateway, Tools: r.Tools, Log: r.log, DefaultPort: r.options.DefaultPort,
 	})
-	r.brain.Store(b)
-	return b, err
+	if r.brain.Store(b); err != nil {
+		return nil, err
+	}
+	return b, r.notePID(b.Process.PID())
 }
 
 // KillBrain ends the brain, if there is one. Any goroutine may call it.
@@ -176,25 +198,22 @@ func (r *Rig) KillBrain() {
 	}
 }
 
-// Request returns the body of a first attempt at a turn, for the given brain.
-func (r *Rig) Request(b *brain.Brain, turnID, input string) contract.TurnRequest {
-	return NewRequest(r.options.Config.Agent, turnID, input, b.MCPEndpoint, b.StateDir)
-}
+// defaultPrompt stands in for an agent that has none, as a line does in production.
+const defaultPrompt = "You are a helpful agent."
 
-// NewRequest returns the body of a first attempt at a turn.
-func NewRequest(agent project.Agent, turnID, input, mcpEndpoint, stateDir string) contract.TurnRequest {
-	return contract.TurnRequest{
-		ContractVersion: contract.Version,
-		TurnID:          turnID,
-		Attempt:         1,
-		Input:           []contract.Input{{Role: "user", Content: input}},
-		Config: contract.TurnConfig{
-			Model:           agent.Model,
-			SystemPrompt:    agent.SystemPrompt,
-			MCPEndpoint:     mcpEndpoint,
-			StateDir:        stateDir,
-			MaxTurns:        agent.MaxTurns,
-			DeadlineSeconds: int(agent.TurnDeadline().Seconds()),
-		},
+// Request returns the body of a first attempt at a turn. The last two are as the brain sees them.
+func (r *Rig) Request(turnID, input, mcpEndpoint, stateDir string) contract.TurnRequest {
+	config := contract.TurnConfig{
+		Model:           r.Agent.Model,
+		SystemPrompt:    cmp.Or(r.Agent.SystemPrompt, defaultPrompt),
+		MCPEndpoint:     mcpEndpoint,
+		StateDir:        stateDir,
+		MaxTurns:        r.Agent.MaxTurns,
+		DeadlineSeconds: int(r.Agent.TurnDeadline().Seconds()),
+		EndpointProfile: r.Gateway.Profile(),
 	}
+	if config.EndpointProfile != nil {
+		config.Model = route.ManagedModel(config.Model)
+	}
+	return contract.TurnRequest{ContractVersion: contract.Version, TurnID: turnID, Attempt: 1, Input: []contract.Input{{Role: "user", Content: input}}, Config: config}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 	"github.com/oc-runtime/oc/internal/once"
+	"github.com/oc-runtime/oc/internal/skills"
 )
 
 // SessionOptions configure a Session.
@@ -50,6 +51,7 @@ type Session struct {
 	lastEnd   contract.YieldReason
 	// foreign means that the brain's history may hold what the scripted model did not issue.
 	foreign bool
+	skills  *skills.Bundle
 }
 
 // Open takes over a stored session, new or old, and closes it in the end. The
@@ -73,6 +75,9 @@ func (s *Session) open(ctx context.Context) error {
 		return err
 	}
 	s.usage, s.lastEnd, s.foreign = summary.Usage, summary.YieldReason, summary.Unscripted
+	if err := s.pinSkills(); err != nil {
+		return err
+	}
 	if err := s.Reconfigure(s.options.Runtime, s.options.Setting); err != nil {
 		return err
 	}
@@ -93,12 +98,11 @@ func (s *Session) closeAbandonedTurn(ctx context.Context) error {
 }
 
 // Reconfigure ends the brain and gives the session other settings. The
-// conversation, the state and the workspace stay. After an error, all is as it was.
+// conversation, the state, the skills and the workspace stay. After an error, all is as it was.
 func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
-	setting.Manner.Foreign = s.foreign
+	runtime.Skills, setting.Manner.Foreign, setting.Managed = s.skills, s.foreign, s.log.Origin.Managed
 	rig, err := NewRig(RigOptions{
-		Runtime: runtime, Setting: setting, Dir: s.log.Dir, ToolRefused: s.toolRefused,
-		Model: gateway.Observer{Began: s.modelBegan, Progress: s.modelProgress, Ended: s.modelEnded, Refused: s.modelRefused, Warn: s.warnings.Say},
+		Runtime: runtime, Setting: setting, Dir: s.log.Dir, SessionID: s.ID(), ToolRefused: s.toolRefused, Observe: s.observeModel, Warn: s.warnings.Say,
 	})
 	if err != nil {
 		return err
@@ -109,6 +113,9 @@ func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
 		}
 	}
 	s.options.Runtime, s.options.Setting = runtime, setting
+	for _, name := range rig.Overridden() {
+		s.warnf("env sets %s, but the brain gets the platform's value; give yours another name", name)
+	}
 	return nil
 }
 

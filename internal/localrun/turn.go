@@ -29,6 +29,7 @@ const (
 	CodeLineTooLong         = "line_too_long"
 	CodeTurnTooLarge        = "turn_too_large"
 	CodeCheckpointFailed    = "checkpoint_failed"
+	CodeSkillsMaterialize   = "skills_materialize"
 	CodeAdapterLost         = "adapter_lost"
 )
 
@@ -69,6 +70,8 @@ type turn struct {
 
 	// broken holds the rules that have been explained in this turn.
 	broken sync.Map
+	// openCalls holds each *modelCall that has begun and not ended.
+	openCalls sync.Map
 
 	usage contract.Usage
 }
@@ -150,7 +153,7 @@ func (s *Session) readyBrain(ctx context.Context) (resume bool, err error) {
 	if last != nil && !last.Process.Exited() {
 		running = last.Client
 	}
-	return s.readiness.Prepare(ctx, s.Rig().StateDir, running, func(reason error) error {
+	return s.readiness.Prepare(ctx, s.Rig(), running, func(reason error) error {
 		switch {
 		case running != nil:
 			s.warnf("%v", reason)
@@ -167,6 +170,7 @@ func (t *turn) finish(last *attempt) Outcome {
 	s, events := t.session, t.events
 	outcome := Outcome{Failure: last.failure, Hint: last.hint, FaultMissed: t.script.Fault != nil && !t.faultFired.Load()}
 	outcome.YieldReason = last.yieldReason()
+	t.endModelCalls()
 	events.beginClosing()
 	switch {
 	case outcome.YieldReason == contract.YieldDeadlineExceeded:

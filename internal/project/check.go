@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -111,6 +112,9 @@ func (a *Agent) check(file *yamlfile.File) error {
 		if limit.value < 1 && file.Has(limit.key) {
 			return file.Errorf(limit.key, "%s cannot be %d", limit.key, limit.value).Hint("give 1 or more, or remove the line")
 		}
+	}
+	if a.Skills != "" && path.Clean(a.Skills) == "." {
+		return file.Errorf("agent.skills", "agent.skills cannot be the project's own folder").Hint("give the skills a folder of their own, such as skills")
 	}
 	for i := range a.Tools {
 		if err := yamlfile.OneOf(file, "agent.tools."+strconv.Itoa(i), &a.Tools[i], contract.Tools()...); err != nil {

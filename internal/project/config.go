@@ -34,6 +34,8 @@ type Agent struct {
 	TokenLimit      int64    `yaml:"token_limit" json:"token_limit,omitempty"`
 	ReasoningEffort Effort   `yaml:"reasoning_effort" json:"reasoning_effort"`
 	Tools           []string `yaml:"tools" json:"tools"`
+	// Skills names a folder, from the project's. It belongs to the agent, and so is no part of an image.
+	Skills string `yaml:"skills" json:"-"`
 }
 
 // TurnDeadline is the time that a turn gets, within the platform's maximum.
@@ -81,6 +83,8 @@ type Gateway struct {
 type Validate struct {
 	// AcceptedFailures are the IDs of checks that are known to fail.
 	AcceptedFailures []string `yaml:"accepted_failures" json:"accepted_failures,omitempty"`
+	// Stateless means that the brain is meant to forget each turn.
+	Stateless bool `yaml:"stateless" json:"stateless,omitempty"`
 }
 
 // Defaults returns the settings of a runtime.yaml that has only an sdk.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
@@ -52,6 +53,18 @@ func Load(dir string) (*Project, error) {
 		return nil, err
 	}
 	return &Project{Dir: dir, Config: config}, nil
+}
+
+// SkillsDir is the real path of the folder that agent.skills names, or empty.
+func (p *Project) SkillsDir() string {
+	switch dir := p.Agent.Skills; {
+	case dir == "":
+		return ""
+	case filepath.IsAbs(dir):
+		return fsutil.RealPath(dir)
+	default:
+		return fsutil.RealPath(filepath.Join(p.Dir, dir))
+	}
 }
 
 // Exists reports whether dir has a runtime.yaml, valid or not.

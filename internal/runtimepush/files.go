@@ -28,6 +28,11 @@ func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, 
 		return appFiles{}, err
 	}
 	rules := tree.Rules{Ignore: ignore, Omit: j.ownPaths()}
+	// The platform delivers the agent's own, so a brain must not come to rely on a copy.
+	if inside, ok := j.inProject(j.Project.SkillsDir()); ok && j.Project.Agent.Skills != "" {
+		rules.Omit = append(rules.Omit, inside)
+		j.notices.Say("left out, as skills belong to the agent: " + inside)
+	}
 	installer, err := deps.For(j.Project, platform, j.Preparer.Environ)
 	if err != nil {
 		return appFiles{}, err
@@ -61,11 +66,16 @@ func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, 
 func (j *job) ownPaths() []string {
 	own := []string{project.LockName}
 	for _, output := range append([]string{j.Preparer.Home}, j.Outputs...) {
-		if inside, err := filepath.Rel(j.Project.Dir, fsutil.RealPath(output)); err == nil && filepath.IsLocal(inside) {
+		if inside, ok := j.inProject(output); ok {
 			own = append(own, inside)
 		}
 	}
 	return own
+}
+
+func (j *job) inProject(path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(j.Project.Dir, fsutil.RealPath(path))
+	return relative, err == nil && filepath.IsLocal(relative)
 }
 
 func (j *job) install(ctx context.Context, installer deps.Installer, platform scan.Platform) (dir string, err error) {

@@ -4,6 +4,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -37,6 +38,12 @@ func ReadLoose(path string, limit int64) (string, error) {
 	defer file.Close() // only read from
 	text, err := Decode(path, file, limit)
 	return withLF(text), err
+}
+
+// Parse is Read for the content of a file that has been read as bytes.
+func Parse(name, content string) (string, error) {
+	text, err := Decode(name, strings.NewReader(content), int64(len(content)))
+	return withLF(text), cmp.Or(err, Check(name, 1, text))
 }
 
 // Decode is ReadLoose for a stream whose line ends are part of its content.

@@ -32,7 +32,7 @@ func limitChecks(trials trials) []Check {
 type endlessTrial struct{ turn *turn }
 
 func (t *endlessTrial) stage(h *harness) {
-	h.agent.MaxTurns = stepCap
+	h.rig.Agent.MaxTurns = stepCap
 	var replies []simulator.Responder
 	for range 2 * (stepCap + stepLeeway) {
 		replies = append(replies, reply(h.newSampleCall().Reply))

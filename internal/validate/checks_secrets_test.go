@@ -9,7 +9,7 @@ import (
 )
 
 func TestStateThatCannotBeSearchedIsNoPass(t *testing.T) {
-	h, err := newSuite(t.Context(), newLab(t).fromSource(t, "")).newHarness(false)
+	h, err := newSuite(t.Context(), newLab(t).fromSource(t, "")).newHarness(staging{})
 	must(t, err)
 	defer h.rig.Close()
 	if found := h.findKey(); found != nil {

@@ -15,9 +15,9 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/project"
 )
 
 // quietWindow is how long a brain is watched for something that it must not do.
@@ -31,8 +31,6 @@ type harness struct {
 	traits
 	dir string
 	rig *localrun.Rig
-	// agent is what turns are sent with. The contract lets it change only before the first.
-	agent project.Agent
 	// manner is that of the model in the turns to come.
 	manner simulator.Manner
 	// story has the last few turns, each as its spec's sent.
@@ -49,18 +47,19 @@ type harness struct {
 	late atomic.Bool
 }
 
-func (s *suite) newHarness(defaultPort bool) (*harness, error) {
+func (s *suite) newHarness(how staging) (*harness, error) {
 	dir, err := os.MkdirTemp(s.Dir, "")
 	if err != nil {
 		return nil, err
 	}
-	h := &harness{suite: s, dir: dir, agent: s.Config.Agent, manner: s.Manner}
+	h := &harness{suite: s, dir: dir, manner: s.Manner}
 	h.current.Store(newTraffic("nothing, before the first turn"))
 	runtime := s.Runtime
 	runtime.Config.Agent.Tools = contract.Tools() // as in production
+	setting := s.Setting
+	setting.Managed = how.managed
 	h.rig, err = localrun.NewRig(localrun.RigOptions{
-		Runtime: runtime, Setting: s.Setting, Dir: dir, DefaultPort: defaultPort,
-		Model:       gateway.Observer{Began: func(r gateway.Request) { h.current.Load().modelCalled(r) }, Refused: h.modelRefused, Warn: s.warnings.Say},
+		Runtime: runtime, Setting: setting, Dir: dir, SessionID: store.NewID("ses_"), DefaultPort: how.defaultPort, Observe: h.observeModel, Warn: s.warnings.Say,
 		ToolRefused: func(tool string, reason tools.Refusal) { h.current.Load().toolRefused(tool, reason) },
 	})
 	return h, err
@@ -73,12 +72,17 @@ func (h *harness) watch() *traffic {
 	return t
 }
 
-func (h *harness) modelRefused(refusal *gateway.Refusal) {
+func (h *harness) observeModel() gateway.Observer {
 	t := h.current.Load()
-	r := refused{refusal, t.after}
-	t.update(func(c *calls) { c.refused = cmp.Or(c.refused, &r) })
-	h.broken.add(r)
-	h.refusals.add(r)
+	return gateway.Observer{Began: t.modelCalled, Refused: func(refusal *gateway.Refusal) {
+		r := refused{refusal, t.after}
+		t.update(func(c *calls) { c.refused = cmp.Or(c.refused, &r) })
+		// Those of managed models are the platform's rules, and platform.managed alone objects.
+		if !refusal.Rule.Managed() {
+			h.broken.add(r)
+			h.refusals.add(r)
+		}
+	}}
 }
 
 // start replaces the brain with one that is ready, and returns its first answer.
@@ -125,7 +129,7 @@ func (h *harness) attach() (brain.Health, error) {
 
 // ready does what the adapter does before a turn, and returns config.resume.
 func (h *harness) ready() (resume bool, err error) {
-	return h.readiness.Prepare(h.ctx, h.rig.StateDir, h.client, func(error) error {
+	return h.readiness.Prepare(h.ctx, h.rig, h.client, func(error) error {
 		if h.URL != "" && h.client != nil {
 			return errWedged
 		}

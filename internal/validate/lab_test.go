@@ -73,7 +73,7 @@ func (l *lab) fromImage(t *testing.T, quirks string) Options {
 	unpacked, err := imagebox.Unpack(t.Context(), store, image, func() {})
 	must(t, err)
 	options := l.fromSource(t, quirks)
-	options.Launcher = engine.Launcher(unpacked)
+	options.Launcher = engine.Launcher(unpacked, nil)
 	return options
 }
 

@@ -87,7 +87,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	s.plan = p
 	defer s.abandon(nil)
 	if s.URL != "" {
-		if s.shared, err = s.newHarness(false); err != nil {
+		if s.shared, err = s.newHarness(staging{}); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, s.shared.rig.Close()) }()

@@ -77,8 +77,8 @@ func newTrials(s *suite) trials {
 // staging says how a trial's harness is set up.
 type staging struct {
 	// after gives the brain's traits. It is nil for the first trial itself.
-	after       trial[firstTrial]
-	defaultPort bool
+	after                trial[firstTrial]
+	defaultPort, managed bool
 }
 
 func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
@@ -104,7 +104,7 @@ func (s *suite) stage(how staging, run func(*harness)) (took time.Duration) {
 		late := false
 		s.occupy(slots, func() error {
 			defer func(began time.Time) { took = time.Since(began) }(time.Now())
-			return s.onHarness(how.defaultPort, func(h *harness) {
+			return s.onHarness(how, func(h *harness) {
 				h.traits = known
 				run(h)
 				late = h.late.Load()
@@ -147,12 +147,12 @@ func (s *suite) occupy(slots int, work func() error) {
 	}
 }
 
-func (s *suite) onHarness(defaultPort bool, use func(*harness)) error {
+func (s *suite) onHarness(how staging, use func(*harness)) error {
 	if s.shared != nil {
 		use(s.shared)
 		return nil
 	}
-	h, err := s.newHarness(defaultPort)
+	h, err := s.newHarness(how)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (t *unknownFieldsTrial) stage(h *harness) {
 	t.turn = h.run(turnSpec{
 		sent: "with attempt, config.deadline_s, and an x_future in the body, its config and its input",
 		edit: func(request, config object) {
-			request["attempt"], config["deadline_s"] = 1, h.agent.TurnDeadline().Seconds()
+			request["attempt"], config["deadline_s"] = 1, h.rig.Agent.TurnDeadline().Seconds()
 			request["x_future"], config["x_future"] = object{"list": []int{1}}, true
 			request["input"] = []object{{"role": "user", "content": plainInput, "x_future": nil}}
 		},
@@ -118,9 +118,9 @@ func (t *configTrial) stage(h *harness) {
 	}
 	// The brain is not written for this model, so what only this one refuses is no fault.
 	t.prompt, h.manner.AnyModel = newMarker(), true
-	h.agent.Model, h.agent.SystemPrompt = otherModel(h.agent.Model), "Your code word is "+t.prompt+"."
-	t.model = path.Base(h.agent.Model)
-	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", h.agent.Model, h.agent.SystemPrompt)})
+	h.rig.Agent.Model, h.rig.Agent.SystemPrompt = otherModel(h.rig.Agent.Model), "Your code word is "+t.prompt+"."
+	t.model = path.Base(h.rig.Agent.Model)
+	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", h.rig.Agent.Model, h.rig.Agent.SystemPrompt)})
 }
 
 // otherModel names a real model, since some SDKs refuse those that they do not know.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 
 	"github.com/oc-runtime/oc/internal/contract"
-	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -98,7 +97,7 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 	if running := h.rig.Brain(); running != nil {
 		endpoint, stateDir = running.MCPEndpoint, running.StateDir
 	}
-	typed := localrun.NewRequest(h.agent, store.NewID("turn_"), plainInput, endpoint, stateDir)
+	typed := h.rig.Request(store.NewID("turn_"), plainInput, endpoint, stateDir)
 	if typed.Config.Resume = resume; spec.input != nil {
 		typed.Input = nil
 		for _, text := range spec.input {

@@ -84,6 +84,9 @@ func (c shapeChecker) checkMapping(node *yaml.Node, want reflect.Type, path stri
 func (c shapeChecker) checkField(key, value *yaml.Node, parent reflect.Type, path string) error {
 	var known []string
 	for field := range parent.Fields() {
+		if field.Tag.Get("yaml") == ",inline" && field.Type.Kind() == reflect.Map {
+			return nil // it comes last, and takes any other key
+		}
 		switch name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name {
 		case "", "-":
 		case key.Value:

@@ -13,6 +13,9 @@ import (
 // sent. Steps and tool calls arrive on different connections; this is how
 // their order is kept. The zero value is ready, and serves one stream.
 type Backlog struct {
+	// OnRead, if set, is called whenever bytes have come.
+	OnRead func()
+
 	conn atomic.Pointer[watchedConn]
 }
 
@@ -33,7 +36,7 @@ func (b *Backlog) watch(conn net.Conn) net.Conn {
 	if err != nil {
 		return conn
 	}
-	watched := &watchedConn{Conn: conn, raw: raw}
+	watched := &watchedConn{Conn: conn, raw: raw, onRead: b.OnRead}
 	b.conn.Store(watched)
 	return watched
 }
@@ -42,6 +45,7 @@ type watchedConn struct {
 	net.Conn
 	raw     syscall.RawConn
 	waiting atomic.Bool
+	onRead  func()
 }
 
 // Read waits for bytes before it takes them, so that they are at every moment
@@ -50,7 +54,11 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 	c.waiting.Store(true)
 	_ = c.raw.Read(readable) // whatever failed here fails again below
 	c.waiting.Store(false)
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	if n > 0 && c.onRead != nil {
+		c.onRead()
+	}
+	return n, err
 }
 
 func (c *watchedConn) drained() bool {

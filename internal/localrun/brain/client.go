@@ -167,5 +167,9 @@ func (c *Client) Turn(ctx context.Context, turn contract.TurnRequest, backlog *B
 		answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status is the refusal, and this only explains it
 		return nil, &RefusedError{StatusCode: response.StatusCode, Body: answer}
 	}
+	if err := contract.CheckEncoding(response.Header); err != nil {
+		response.Body.Close()
+		return nil, err
+	}
 	return &Stream{StreamReader: contract.NewStreamReader(response.Body), Closer: response.Body}, nil
 }

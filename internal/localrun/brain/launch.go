@@ -28,8 +28,10 @@ import (
 type LaunchOptions struct {
 	// Home holds StateDir. Both exist.
 	Home, StateDir string
-	Gateway        *gateway.Gateway
-	Tools          *tools.Host
+	// Env holds the adapter's variables. They count over the runtime's own.
+	Env     []string
+	Gateway *gateway.Gateway
+	Tools   *tools.Host
 	// Log takes the brain's stdout and stderr.
 	Log io.Writer
 	// DefaultPort leaves out OC_BRAIN_PORT. Only an isolated launcher can.
@@ -86,11 +88,20 @@ func (s FromSource) env(options LaunchOptions, port int) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return name != "PATH" && name != "LANG" && name != "LANGUAGE" && !strings.HasPrefix(name, "LC_")
 	})
-	for _, name := range slices.Sorted(maps.Keys(s.Project.Env)) {
-		env = append(env, name+"="+s.Project.Env[name])
+	for name, value := range s.Project.Env {
+		env = append(env, name+"="+value)
 	}
-	return append(append(env, options.Gateway.Env()...),
-		"HOME="+options.Home, contract.EnvBrainPort+"="+strconv.Itoa(port), contract.EnvStateDir+"="+options.StateDir)
+	return Distinct(slices.Concat(env, options.Gateway.Env(), options.Env, []string{"HOME=" + options.Home, contract.EnvBrainPort + "=" + strconv.Itoa(port)}))
+}
+
+// Distinct keeps the last value of each variable, since programs disagree on which of two counts.
+func Distinct(env []string) []string {
+	byName := map[string]string{}
+	for _, variable := range env {
+		name, _, _ := strings.Cut(variable, "=")
+		byName[name] = variable
+	}
+	return slices.Sorted(maps.Values(byName))
 }
 
 func commandError(program string, err error) error {

@@ -33,6 +33,8 @@ type Driver struct {
 	recorder *recording.Recorder
 	// watcher is nil unless source is being watched.
 	watcher *watch.Watcher
+	// savedSkills describes the folder of skills as it was last read.
+	savedSkills string
 	// armed is a fault for the next turn.
 	armed *scenario.Fault
 }
@@ -119,7 +121,9 @@ func (d *Driver) LoseBox() error {
 }
 
 // Restart rebuilds and restarts the brain, as a saved file does.
-func (d *Driver) Restart() error { return d.queue.do(d.reload) }
+func (d *Driver) Restart() error {
+	return d.queue.do(func(ctx context.Context) error { return d.reload(ctx, true) })
+}
 
 // Shell runs a shell in hands. Turns and reloads wait until it ends.
 func (d *Driver) Shell(terminal *os.File) error {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/redact"
 )
@@ -21,7 +22,7 @@ func (d *Driver) chooseModel(config project.Config) (*gateway.Live, error) {
 	}
 	live, err := gateway.NewLive(gateway.LiveOptions{
 		Provider: wanted.Provider, URL: wanted.URL, Environ: d.options.Environ,
-		Model: config.Agent.Model, Effort: config.Agent.ReasoningEffort, SDK: config.SDK,
+		Model: config.Agent.Model, Effort: config.Agent.ReasoningEffort, SDK: config.SDK, Managed: d.options.Managed,
 	})
 	if err == nil {
 		d.keys.add(live.Secret())
@@ -29,11 +30,15 @@ func (d *Driver) chooseModel(config project.Config) (*gateway.Live, error) {
 	return live, err
 }
 
-func describeModel(config project.Config, live *gateway.Live) string {
-	if live == nil {
-		return "scripted model"
+func (d *Driver) describeModel(config project.Config, live *gateway.Live) string {
+	model, managed := config.Agent.Model, ""
+	if d.options.Managed {
+		model, managed = route.ManagedModel(model), " · managed"
 	}
-	return "live: " + config.Agent.Model + " from " + live.String()
+	if live == nil {
+		return "scripted model" + managed
+	}
+	return "live: " + model + " from " + live.String() + managed
 }
 
 // environ is the caller's without the keys. Setup and build could print one, or bake it into the brain.

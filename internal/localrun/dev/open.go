@@ -32,6 +32,8 @@ type Options struct {
 	Workspace string
 	Sandbox   hands.Engine
 	Live      *Live
+	// Managed runs the brain as for an organisation on the platform's model credit. A session stays as it began.
+	Managed bool
 	// Lenient has the scripted model answer a request that a provider would refuse, and send each reply whole.
 	Lenient bool
 	// Record is a file to write the session to, which must not be Played, the scenario that is being played.
@@ -60,7 +62,9 @@ func (d *Driver) open(ctx context.Context) error {
 	}
 	setting, err := d.prepare(ctx, log)
 	if log == nil && err == nil {
-		log, err = store.New(d.options.Home).Create(ctx, d.target.Origin)
+		origin := d.target.Origin
+		origin.Managed = d.options.Managed
+		log, err = store.New(d.options.Home).Create(ctx, origin)
 	} else if log != nil && err != nil {
 		err = errors.Join(err, log.Close())
 	}
@@ -76,7 +80,7 @@ func (d *Driver) open(ctx context.Context) error {
 		return err
 	}
 	config := d.target.Config
-	d.noticef("%s %s · %s · hands: %s · %s", config.Name, config.Version, describeModel(config, setting.Live), setting.Hands.Engine, d.session.ID())
+	d.noticef("%s %s · %s · hands: %s · %s", config.Name, config.Version, d.describeModel(config, setting.Live), setting.Hands.Engine, d.session.ID())
 	return nil
 }
 
@@ -94,10 +98,18 @@ func (d *Driver) openEarlierLog(ctx context.Context) (*store.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkWorkspace(log); err != nil {
+	if err := cmp.Or(d.checkWorkspace(log), d.followManaged(log)); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
 	return log, nil
+}
+
+func (d *Driver) followManaged(earlier *store.Writer) error {
+	if d.options.Managed && !earlier.Origin.Managed {
+		return problem.New(problem.Local, "session %s began without --managed, and that is fixed for a session", earlier.ID).Hint("leave out one of --managed and --session")
+	}
+	d.options.Managed = earlier.Origin.Managed
+	return nil
 }
 
 // prepare leaves the driver with a target that is built.
@@ -105,6 +117,11 @@ func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting lo
 	if err := d.findTarget(ctx, earlier); err != nil {
 		return setting, err
 	}
+	// A session that goes on has its own, whatever has become of the folder.
+	if d.target.Skills, err = d.target.LoadSkills(); err != nil && earlier == nil {
+		return setting, err
+	}
+	d.savedSkills = describeSkills(d.target.Skills, err)
 	live, err := d.chooseModel(d.target.Config)
 	if err != nil {
 		return setting, err
@@ -164,6 +181,9 @@ func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting loc
 	})
 	if err != nil {
 		return err
+	}
+	if d.savedSkills != describeSkills(d.session.Skills(), nil) && d.target.Project != nil {
+		d.noticef("this session keeps the skills that it began with, until a skill is saved while dev runs")
 	}
 	if err := store.New(d.options.Home).Tidy(ctx); err != nil {
 		d.options.Feed.Publish(feed.Warning("cleaning up after an oc that was killed: " + err.Error()))

@@ -2,7 +2,6 @@ package dev
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
@@ -23,7 +22,9 @@ func (d *Driver) startWatching() {
 	var err error
 	if d.watcher, err = watch.New(d.target.Project.Dir, own...); err != nil {
 		d.options.Feed.Publish(feed.Warning("saved files will not restart the brain, so use /restart: " + err.Error()))
+		return
 	}
+	d.watcher.SetAside(d.target.Project.SkillsDir())
 }
 
 // saves receives when files may have been saved.
@@ -49,26 +50,31 @@ func (d *Driver) reloadIfEdited(ctx context.Context) {
 	if err := d.watcher.NewTrouble(); err != nil {
 		d.options.Feed.Publish(feed.Warning("some saved files will not restart the brain, so use /restart: " + err.Error()))
 	}
-	if len(edits) == 0 {
-		return
+	switch {
+	case len(edits) > 1:
+		d.noticef("%s and %d more changed", edits[0], len(edits)-1)
+	case len(edits) == 1:
+		d.noticef("%s changed", edits[0])
 	}
-	what := edits[0]
-	if len(edits) > 1 {
-		what += fmt.Sprintf(" and %d more", len(edits)-1)
-	}
-	d.noticef("%s changed", what)
-	if err := d.reload(ctx); err != nil && ctx.Err() == nil {
+	if err := d.reload(ctx, len(edits) > 0); err != nil && ctx.Err() == nil {
 		d.options.Feed.Publish(feed.Failure{Err: err})
 		d.noticef("the session is kept; save again to retry")
 	}
 }
 
-// reload rebuilds and restarts the brain.
-func (d *Driver) reload(ctx context.Context) error {
-	if d.target.Project != nil {
+// reload restarts the brain if its source is to be rebuilt, or a skill has been saved.
+func (d *Driver) reload(ctx context.Context, rebuild bool) error {
+	if rebuild && d.target.Project != nil {
 		if err := d.rebuild(ctx); err != nil {
 			return err
 		}
+	}
+	if changed, err := d.takeSavedSkills(); err != nil && !rebuild {
+		return err
+	} else if err != nil {
+		d.options.Feed.Publish(feed.Failure{Err: err}) // the new build starts with the old ones
+	} else if !changed && !rebuild {
+		return nil
 	}
 	if err := d.restart(ctx); err != nil {
 		return err
@@ -104,7 +110,9 @@ func (d *Driver) rebuild(ctx context.Context) error {
 	if err := d.session.Reconfigure(next.Runtime, setting); err != nil {
 		return err
 	}
-	d.target = next
+	if d.target = next; d.watcher != nil {
+		d.watcher.SetAside(p.SkillsDir())
+	}
 	return nil
 }
 

@@ -40,14 +40,13 @@ func newBrain(t testing.TB, options Options) *brain {
 	t.Helper()
 	b := &brain{t: t, began: make(chan Request, 100), ended: make(chan Call, 100)}
 	options.Dir, options.Session = t.TempDir(), t.Name()
-	options.Observer = Observer{
-		Began: func(r Request) { b.began <- r },
-		Ended: func(c Call) { b.ended <- c },
-		Warn: func(message string) {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.warnings = append(b.warnings, message)
-		},
+	options.Observe = func() Observer {
+		return Observer{Began: func(r Request) { b.began <- r }, Ended: func(c Call) { b.ended <- c }}
+	}
+	options.Warn = func(message string) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.warnings = append(b.warnings, message)
 	}
 	b.Gateway = must(Start(options))
 	t.Cleanup(func() { b.Close() })

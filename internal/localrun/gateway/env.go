@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/textfile"
 )
-
-const noProxy = "localhost,127.0.0.1,::1"
 
 // Env returns the variables that lead a brain to the gateway, as production sets them.
 func (g *Gateway) Env() []string { return g.env(g.proxy.URL(), g.caFile) }
@@ -24,16 +24,26 @@ func (g *Gateway) env(proxyURL, caFile string) []string {
 	env := []string{
 		"HTTP_PROXY=" + proxyURL, "http_proxy=" + proxyURL,
 		"HTTPS_PROXY=" + proxyURL, "https_proxy=" + proxyURL,
-		"NO_PROXY=" + noProxy, "no_proxy=" + noProxy,
+		"NO_PROXY=" + proxy.NoProxy, "no_proxy=" + proxy.NoProxy,
 		"NODE_EXTRA_CA_CERTS=" + caFile, "SSL_CERT_FILE=" + caFile, "REQUESTS_CA_BUNDLE=" + caFile,
 	}
-	if g.options.SDK != contract.SDKCodex {
-		env = append(env, "ANTHROPIC_API_KEY="+g.placeholder)
-	}
-	if g.options.SDK != contract.SDKClaude {
-		env = append(env, "OPENAI_API_KEY="+g.placeholder)
+	for _, name := range g.keyVariables() {
+		env = append(env, name+"="+g.placeholder)
 	}
 	return env
+}
+
+// keyVariables has that of the SDK's provider, and that of the model's. Any other provider may be asked in either API.
+func (g *Gateway) keyVariables() []string {
+	switch sdk, vendor := g.options.SDK, route.Vendor(g.options.Model); {
+	case g.options.Managed:
+		return []string{g.Profile().AuthEnv}
+	case sdk == contract.SDKClaude && (vendor == route.Anthropic || vendor == ""):
+		return []string{"ANTHROPIC_API_KEY"}
+	case sdk == contract.SDKCodex && vendor != route.Anthropic:
+		return []string{"OPENAI_API_KEY"}
+	}
+	return []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}
 }
 
 func (g *Gateway) writeCAFile() (string, error) {

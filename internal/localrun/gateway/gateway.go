@@ -13,6 +13,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/once"
 )
@@ -29,8 +30,13 @@ type Options struct {
 	Dir string
 	// Session is the same for all of a session's gateways. OpenRouter gets a hash of it.
 	Session string
-	// SDK picks the variable that holds the placeholder key.
-	SDK contract.SDK
+	// SDK and Model pick the variables that hold the placeholder key.
+	SDK   contract.SDK
+	Model string
+	// Managed makes OpenRouter's host the only one at which that key works.
+	Managed bool
+	// ToolsAddress is the tools' host and port, to which the proxy leads no request.
+	ToolsAddress string
 	// AllowHosts are tunnelled to, untouched.
 	AllowHosts []string
 	// Environ is the caller's, for their own proxy settings on the way out.
@@ -41,8 +47,11 @@ type Options struct {
 	Manner simulator.Manner
 	// IsBrain, if set, admits a client that does not send the credential in
 	// the proxy's URL. That credential keeps out web pages and hands.
-	IsBrain  func(peer netip.AddrPort) bool
-	Observer Observer
+	IsBrain func(peer netip.AddrPort) bool
+	// Observe, if set, is called as each model request arrives, and says who is to follow it.
+	Observe func() Observer
+	// Warn, if set, is called once for each thing that the author should fix.
+	Warn func(string)
 }
 
 // Gateway serves one brain at a time.
@@ -59,17 +68,21 @@ type Gateway struct {
 // Start listens on a free port of 127.0.0.1. Until SetResponder is called, the
 // scripted model answers with its closing text.
 func Start(options Options) (*Gateway, error) {
-	options.Observer.fillDefaults()
 	g := &Gateway{
 		options:     options,
 		outbound:    proxy.NewOutbound(options.Environ),
 		placeholder: newPlaceholder(),
 		model:       simulator.New(options.Manner),
-		warnings:    once.New(options.Observer.Warn),
+		warnings:    once.New(options.Warn),
+	}
+	hosts := []string{anthropicHost, openAIHost}
+	if options.Managed {
+		hosts = append(hosts, contract.ManagedHost)
 	}
 	var err error
 	g.proxy, err = proxy.Start(proxy.Options{
-		Hosts:    []string{anthropicHost, openAIHost},
+		Hosts:    hosts,
+		Tools:    options.ToolsAddress,
 		Handler:  http.HandlerFunc(g.serveProvider),
 		Allow:    options.AllowHosts,
 		Outbound: g.outbound,
@@ -96,6 +109,17 @@ func newPlaceholder() string {
 // for a listener that only the brain can reach, and does not block.
 func (g *Gateway) ServeTrusted(l net.Listener) { g.proxy.ServeTrusted(l) }
 
+// ServeTunnel leads each connection of l to an allowed address, until l or g is closed. It does not block.
+func (g *Gateway) ServeTunnel(l net.Listener, address string) { g.proxy.ServeTunnel(l, address) }
+
+// Profile is the endpoint_profile for a turn, or nil.
+func (g *Gateway) Profile() *contract.EndpointProfile {
+	if !g.options.Managed {
+		return nil
+	}
+	return route.ManagedProfile(g.options.SDK, g.options.Model)
+}
+
 // CAFile is the path of the certificates that the brain must trust.
 func (g *Gateway) CAFile() string { return g.caFile }
 
@@ -114,7 +138,7 @@ func (g *Gateway) SetScript(respond simulator.Responder, manner simulator.Manner
 	g.model.Begin(respond, manner)
 }
 
-// Close ends every request. Once it has returned, the Observer hears no more.
+// Close ends every request. Once it has returned, no Observer hears more.
 func (g *Gateway) Close() error {
 	g.proxy.Close()
 	g.outbound.CloseIdleConnections()

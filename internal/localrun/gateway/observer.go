@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -25,18 +26,16 @@ const (
 	APIChat      = wire.Chat
 )
 
-// Observer follows the brain's model calls, from the gateway's goroutines. Any field may be nil.
+// Observer follows one model request, from the gateway's goroutines. Any field may be nil.
 type Observer struct {
-	// Began is called when a model request has arrived.
+	// Began is called when it has been read.
 	Began func(Request)
 	// Progress is called as the reply flows.
 	Progress func()
-	// Ended is called once for each Began, before the brain has the reply's last bytes.
+	// Ended follows Began, before the brain has the reply's last bytes.
 	Ended func(Call)
-	// Refused is called for each request that breaks a rule of the scripted model, or that cannot be read.
+	// Refused is called if it breaks a rule, or cannot be read.
 	Refused func(*Refusal)
-	// Warn is called once for each thing that the author should fix.
-	Warn func(string)
 }
 
 // Call is a finished model request.
@@ -53,7 +52,10 @@ type Call struct {
 	Refused bool
 }
 
-func (o *Observer) fillDefaults() {
+func (g *Gateway) observe() (o Observer) {
+	if g.options.Observe != nil {
+		o = g.options.Observe()
+	}
 	if o.Began == nil {
 		o.Began = func(Request) {}
 	}
@@ -66,6 +68,7 @@ func (o *Observer) fillDefaults() {
 	if o.Ended == nil {
 		o.Ended = func(Call) {}
 	}
+	return o
 }
 
 // exchange is a Call in the making.
@@ -93,6 +96,14 @@ func (x *exchange) token() {
 func (x *exchange) fail(fault *wire.Fault) {
 	x.Status, x.Failure = fault.Status, classify(fault)
 	x.Reply = scenario.Reply{Error: fault.Status, Text: fault.Message}
+}
+
+// reject answers as the provider does to a request that breaks its rule.
+func (x *exchange) reject(w http.ResponseWriter, refusal *Refusal) {
+	x.Refused = true
+	x.fail(&wire.Fault{Status: refusal.Status, Code: refusal.Code, Message: refusal.Message})
+	x.end()
+	writeRefusal(w, x.Request.API, refusal)
 }
 
 // end reports the call, the first time that it is called.

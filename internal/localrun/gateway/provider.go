@@ -12,7 +12,7 @@ import (
 
 // serveProvider answers what the brain believes it sends to a provider.
 func (g *Gateway) serveProvider(w http.ResponseWriter, r *http.Request) {
-	api, isModel := apiOf(r)
+	api, isModel := g.apiOf(r)
 	switch {
 	case r.Header.Get("Upgrade") != "":
 		// On this status alone, Codex falls back from a WebSocket at once.
@@ -25,7 +25,13 @@ func (g *Gateway) serveProvider(w http.ResponseWriter, r *http.Request) {
 }
 
 // apiOf returns the API in which to answer r, and whether r is for a model at all.
-func apiOf(r *http.Request) (API, bool) {
+func (g *Gateway) apiOf(r *http.Request) (API, bool) {
+	for _, api := range []API{APIMessages, APIResponses, APIChat} {
+		// A managed session's rules explain an address that is nearly right.
+		if g.options.Managed && strings.HasSuffix(r.URL.Path, api.Path()) {
+			return api, true
+		}
+	}
 	if strings.HasPrefix(strings.ToLower(r.Host), anthropicHost) {
 		return APIMessages, r.URL.Path == "/v1/messages"
 	}
@@ -36,9 +42,11 @@ func apiOf(r *http.Request) (API, bool) {
 }
 
 func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
+	// A request belongs to the attempt that it began in, however slowly its body comes.
+	observer, script := g.observe(), g.model.Script()
 	request, refusal := readRequest(r, api)
 	if refusal != nil {
-		g.options.Observer.Refused(refusal)
+		observer.Refused(refusal)
 		writeRefusal(w, api, refusal)
 		return
 	}
@@ -47,15 +55,21 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 		wire.WriteError(w, api, http.StatusBadRequest, "thread: this provider has no message threads")
 		return
 	}
-	script := g.model.Script()
 	request.Main = script.IsMain(request)
-	x := g.options.Observer.begin(request)
+	x := observer.begin(request)
 	defer x.end()
-	if g.options.Live != nil {
-		g.forward(w, r, x)
-		return
+	if g.options.Managed {
+		refusal = rules.CheckManaged(request, g.placeholder)
 	}
-	g.play(r.Context(), w, x, script)
+	switch {
+	case refusal != nil:
+		observer.Refused(refusal)
+		x.reject(w, refusal)
+	case g.options.Live != nil:
+		g.forward(w, r, x)
+	default:
+		g.play(r.Context(), w, x, script)
+	}
 }
 
 func readRequest(r *http.Request, api API) (Request, *Refusal) {
@@ -78,7 +92,7 @@ func readRequest(r *http.Request, api API) (Request, *Refusal) {
 	if err != nil {
 		return request, rules.Unreadable(api, err)
 	}
-	request.Header = r.Header
+	request.Header, request.URL = r.Header, "https://"+strings.TrimSuffix(strings.ToLower(r.Host), ":443")+r.URL.Path
 	return request, nil
 }
 

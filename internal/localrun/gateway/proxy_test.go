@@ -91,7 +91,7 @@ func TestAllowedHostsAreReachedThroughTheCallersProxy(t *testing.T) {
 
 func TestABrainThatDoesNotTrustTheCAIsToldSo(t *testing.T) {
 	warned := make(chan string, 1)
-	b := &brain{t: t, Gateway: must(Start(Options{Dir: t.TempDir(), Observer: Observer{Warn: func(message string) { warned <- message }}}))}
+	b := &brain{t: t, Gateway: must(Start(Options{Dir: t.TempDir(), Warn: func(message string) { warned <- message }}))}
 	defer b.Close()
 	b.configure(b.Env())
 	b.transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12}

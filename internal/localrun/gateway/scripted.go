@@ -20,10 +20,7 @@ func (g *Gateway) play(ctx context.Context, w http.ResponseWriter, x *exchange, 
 		x.observer.Refused(refusal)
 	}
 	if !answered {
-		x.Refused = true
-		x.fail(&wire.Fault{Status: refusal.Status, Code: refusal.Code, Message: refusal.Message})
-		x.end()
-		writeRefusal(w, x.Request.API, refusal)
+		x.reject(w, refusal)
 		return
 	}
 	reply, wanted := script.Reply(ctx, x.Request)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"os"
 	"path"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox/pid1"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
@@ -29,15 +31,40 @@ const (
 	hostname  = "brain"
 	proxyPort = 3128
 	caFile    = pid1.Dir + "/ca.pem"
-	stateDir  = contract.BoxHome + "/" + contract.StateDirInHome
 )
 
-// Launcher returns a launcher that gives each brain a sandbox of its own.
-func (e *Engine) Launcher(image *Image) brain.Launcher { return launcher{Engine: e, Image: image} }
+// Launcher returns a launcher that gives each brain a sandbox of its own. allowHosts are the runtime's.
+func (e *Engine) Launcher(image *Image, allowHosts []string) brain.Launcher {
+	l := launcher{Engine: e, Image: image, tunnels: map[int]string{}}
+	for _, host := range allowHosts {
+		if port, err := TunnelPort(host); port != 0 && err == nil {
+			l.tunnels[port] = host
+		}
+	}
+	return l
+}
+
+// TunnelPort returns the port at which a brain in its image finds an allowed host that is this machine.
+// Its client goes there without the proxy, and so would come to the sandbox's own loopback. For any other host, it is 0.
+func TunnelPort(allowed string) (int, error) {
+	host, digits, _ := strings.Cut(allowed, ":")
+	port, _ := strconv.Atoi(digits) // with none it is 0
+	switch {
+	case !proxy.IsDirect(host):
+		return 0, nil
+	case digits == "":
+		return 0, fmt.Errorf("the image has a loopback of its own, so name each port, as in %s:5432", host)
+	case port < 1024 || port > math.MaxUint16 || slices.Contains([]int{contract.DefaultBrainPort, contract.DefaultMCPPort, proxyPort}, port):
+		return 0, fmt.Errorf("inside the image that port is not free, so move the server to one from 1024 other than %d, %d and %d", proxyPort, contract.DefaultBrainPort, contract.DefaultMCPPort)
+	}
+	return port, nil
+}
 
 type launcher struct {
 	*Engine
 	*Image
+	// tunnels maps a port of the sandbox to the address of this machine that it leads to.
+	tunnels map[int]string
 }
 
 func (launcher) Isolated() bool { return true }
@@ -65,7 +92,7 @@ func (l launcher) Launch(ctx context.Context, options brain.LaunchOptions) (*bra
 	}
 	s := &sandbox{line: line}
 	defer context.AfterFunc(ctx, process.Kill)()
-	if err := s.start(ctx, options); err != nil {
+	if err := s.start(ctx, options, l.tunnels); err != nil {
 		process.Kill()
 		s.release()
 		if ctx.Err() != nil {
@@ -75,7 +102,7 @@ func (l launcher) Launch(ctx context.Context, options brain.LaunchOptions) (*bra
 	}
 	return &brain.Launched{
 		Process: process, Port: contract.DefaultBrainPort, Dial: line.Dial, Release: s.release,
-		StateDir: stateDir, MCPEndpoint: "http://" + pid1.Loopback(contract.DefaultMCPPort) + "/mcp",
+		StateDir: contract.BoxStateDir, MCPEndpoint: "http://" + pid1.Loopback(contract.DefaultMCPPort) + "/mcp",
 	}, nil
 }
 
@@ -94,22 +121,13 @@ func (l launcher) argv(options brain.LaunchOptions) []string {
 	return slices.Concat(argv, []string{"--remount-ro", pid1.Dir, "--chdir", "/"}, l.first.Argv)
 }
 
-// env gives each name once, since programs disagree on which of two counts.
 func (l launcher) env(options brain.LaunchOptions) []string {
-	values := map[string]string{}
-	for _, variable := range slices.Concat(l.command.Env, options.Gateway.EnvAt(pid1.Loopback(proxyPort), caFile)) {
-		name, value, _ := strings.Cut(variable, "=")
-		values[name] = value
+	env := slices.Concat(l.command.Env, options.Gateway.EnvAt(pid1.Loopback(proxyPort), caFile), options.Env, []string{"HOME=" + contract.BoxHome})
+	env = slices.DeleteFunc(env, func(variable string) bool { return strings.HasPrefix(variable, contract.EnvBrainPort+"=") })
+	if !options.DefaultPort {
+		env = append(env, contract.EnvBrainPort+"="+strconv.Itoa(contract.DefaultBrainPort))
 	}
-	values["HOME"], values[contract.EnvStateDir] = contract.BoxHome, stateDir
-	if values[contract.EnvBrainPort] = strconv.Itoa(contract.DefaultBrainPort); options.DefaultPort {
-		delete(values, contract.EnvBrainPort)
-	}
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		env = append(env, name+"="+values[name])
-	}
-	return env
+	return brain.Distinct(env)
 }
 
 // errCommand marks a failure of the image's own command to start.
@@ -138,9 +156,13 @@ type sandbox struct {
 	listeners []net.Listener
 }
 
-// start opens the brain's two ways out before there is a brain to take their ports.
-func (s *sandbox) start(ctx context.Context, options brain.LaunchOptions) error {
-	for port, serve := range map[int]func(net.Listener){contract.DefaultMCPPort: options.Tools.ServeTrusted, proxyPort: options.Gateway.ServeTrusted} {
+// start opens the brain's ways out before there is a brain to take their ports.
+func (s *sandbox) start(ctx context.Context, options brain.LaunchOptions, tunnels map[int]string) error {
+	ways := map[int]func(net.Listener){contract.DefaultMCPPort: options.Tools.ServeTrusted, proxyPort: options.Gateway.ServeTrusted}
+	for port, address := range tunnels {
+		ways[port] = func(l net.Listener) { options.Gateway.ServeTunnel(l, address) }
+	}
+	for port, serve := range ways {
 		listener, err := s.line.Listen(ctx, port)
 		if err != nil {
 			return err

@@ -49,6 +49,8 @@ type Origin struct {
 	Dir string `json:"dir,omitempty"`
 	// Image is a reference by digest, for a session from an image.
 	Image string `json:"image,omitempty"`
+	// Managed means that the session is on the platform's model credit.
+	Managed bool `json:"managed,omitempty"`
 }
 
 // Store is a folder of sessions.

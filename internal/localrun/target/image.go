@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +28,8 @@ type image struct {
 	engine *imagebox.Engine
 	// cache is open from the unpacking on, which keeps the files from being pruned.
 	cache *cache.Cache
+	// source is the project that it has just been built from, if it has.
+	source *project.Project
 }
 
 // namesImage lets a folder win over a REF that is spelt the same.
@@ -52,10 +55,15 @@ func (l Loader) fetch(ctx context.Context, ref string) (*Target, error) {
 	if network := t.Config.Hands.Network; network != nil && *network {
 		l.noticef("this image gives hands your machine's network")
 	}
-	if hosts := t.Config.Gateway.AllowHosts; len(hosts) > 0 {
+	if hosts := slices.DeleteFunc(slices.Clone(t.Config.Gateway.AllowHosts), func(host string) bool { return outOfReach(host) != nil }); len(hosts) > 0 {
 		l.noticef("this image lets its brain reach %s", strings.Join(hosts, ", "))
 	}
 	return t, nil
+}
+
+func outOfReach(host string) error {
+	_, err := imagebox.TunnelPort(host)
+	return err
 }
 
 func fromImage(content v1.Image, pinned string) (*Target, error) {
@@ -91,7 +99,7 @@ func (l Loader) Built(ctx context.Context, p *project.Project, built v1.Image) (
 	}
 	t, err := fromImage(built, "")
 	if err == nil {
-		t.image.engine = engine
+		t.image.engine, t.image.source = engine, p
 	}
 	return t, err
 }
@@ -131,7 +139,12 @@ func (l Loader) unpack(ctx context.Context, t *Target) (err error) {
 	case t.image.engine == nil:
 		t.Launcher = imagebox.OnHost(unpacked, t.Config, l.Environ)
 	default:
-		t.Launcher = t.image.engine.Launcher(unpacked)
+		for _, host := range t.Config.Gateway.AllowHosts {
+			if err := outOfReach(host); err != nil {
+				l.Tell(feed.Warning(fmt.Sprintf("%s in gateway.allow_hosts is refused: %v", host, err)))
+			}
+		}
+		t.Launcher = t.image.engine.Launcher(unpacked, t.Config.Gateway.AllowHosts)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/skills"
 )
 
 // Target is a runtime, from source or from an image. To start its brain, call
@@ -91,8 +92,32 @@ func Running(dir string) (*Target, error) {
 	return &Target{Runtime: localrun.Runtime{Config: p.Config}, Project: p}, nil
 }
 
+// LoadSkills reads the folder that agent.skills names. It returns nil if there is none for the brain to get.
+func (t *Target) LoadSkills() (*skills.Bundle, error) {
+	p := t.source()
+	if p == nil || p.Agent.Skills == "" {
+		return nil, nil
+	}
+	bundle, err := skills.Load(p.SkillsDir(), p.Agent.Skills)
+	if contract.SkillsLink(p.SDK) == "" {
+		return nil, err
+	}
+	return bundle, err
+}
+
+// source is nil for an image that has not just been built.
+func (t *Target) source() *project.Project {
+	if t.image != nil {
+		return t.image.source
+	}
+	return t.Project
+}
+
 // Build runs a project's setup and build, or unpacks an image.
 func (l Loader) Build(ctx context.Context, t *Target) error {
+	if p := t.source(); p != nil && p.Agent.Skills != "" && contract.SkillsLink(p.SDK) == "" {
+		l.Tell(feed.Warning(fmt.Sprintf("sdk: %s takes no skills on the platform, so agent.skills has no effect", p.SDK)))
+	}
 	if t.image != nil {
 		return l.unpack(ctx, t)
 	}

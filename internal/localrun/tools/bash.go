@@ -47,9 +47,9 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 	text := joinStreams(stdout.forModel(), stderr.forModel())
 	if exec.Summary != stdout.head.text() || exec.StderrSummary != stderr.head.text() {
 		exec.ContentRef, exec.Bytes, err = keepWhole(stdout, stderr)
-		if exec.ContentCut = err != nil; exec.ContentCut && h.options.Warn != nil {
-			h.options.Warn(fmt.Sprintf("only %s of a command's %s of output was kept: %v",
-				humanize.Bytes(uint64(exec.Bytes)), humanize.Bytes(uint64(stdout.head.seen+stderr.head.seen)), err))
+		if exec.ContentCut = err != nil; exec.ContentCut {
+			h.warnf("only %s of a command's %s of output was kept: %v",
+				humanize.Bytes(uint64(exec.Bytes)), humanize.Bytes(uint64(stdout.head.seen+stderr.head.seen)), err)
 		}
 	}
 	call.Exec = &exec

@@ -35,7 +35,7 @@ type Options struct {
 	// Refused, if set, is told of each call that broke the contract, or came
 	// after its turn was aborted.
 	Refused func(tool string, reason Refusal)
-	// Warn, if set, is told of output that could not be kept.
+	// Warn, if set, is told of output that could not be kept, and of a request that production would refuse.
 	Warn func(string)
 }
 
@@ -53,11 +53,11 @@ const (
 // Host serves the tools on one port for its whole life, but runs them only
 // while a Turn is open.
 type Host struct {
-	options  Options
-	path     string
-	endpoint string
-	server   *http.Server
-	serving  sync.WaitGroup
+	options Options
+	path    string
+	address string
+	server  *http.Server
+	serving sync.WaitGroup
 
 	mu   sync.Mutex
 	turn *Turn
@@ -70,10 +70,9 @@ func Start(options Options) (*Host, error) {
 		return nil, fmt.Errorf("starting the MCP host: %w", err)
 	}
 	// Only the brain is told the path, which keeps out web pages, other users and hands.
-	h := &Host{options: options, path: "/" + rand.Text() + "/mcp"}
-	h.endpoint = "http://" + listener.Addr().String() + h.path
+	h := &Host{options: options, path: "/" + rand.Text() + "/mcp", address: listener.Addr().String()}
 	h.server = &http.Server{
-		Handler:           h.guard(h.mcpHandler()),
+		Handler:           h.guard(h.transport(h.mcpHandler())),
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          log.New(io.Discard, "", 0),
 		BaseContext: func(l net.Listener) context.Context {
@@ -87,7 +86,10 @@ func Start(options Options) (*Host, error) {
 type trustedKey struct{}
 
 // Endpoint is the URL for config.mcp_endpoint.
-func (h *Host) Endpoint() string { return h.endpoint }
+func (h *Host) Endpoint() string { return "http://" + h.address + h.path }
+
+// Address is its host and port.
+func (h *Host) Address() string { return h.address }
 
 // ServeTrusted also serves plain /mcp on a listener that only the brain can
 // reach, until that or the host is closed.
@@ -123,17 +125,22 @@ func (h *Host) guard(next http.Handler) http.Handler {
 }
 
 func (h *Host) mcpHandler() http.Handler {
-	// Told that the list can change, Claude would hold a request open to hear of it.
-	server := mcp.NewServer(&mcp.Implementation{Name: "oc", Version: "1"},
-		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+	server := mcp.NewServer(&mcp.Implementation{Name: "oc", Version: "1"}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}, SupportedProtocolVersions: protocolVersions(),
+	})
 	h.addTools(server)
 	server.AddReceivingMiddleware(h.admit)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless:                    true,
-		JSONResponse:                 true,
-		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          MaxRequestBytes,
+		Stateless:           true,
+		JSONResponse:        true,
+		MaxRequestBodyBytes: MaxRequestBytes,
 	})
+}
+
+func (h *Host) warnf(format string, args ...any) {
+	if h.options.Warn != nil {
+		h.options.Warn(fmt.Sprintf(format, args...))
+	}
 }
 
 func (h *Host) currentTurn() *Turn {

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -25,7 +27,7 @@ type Call struct {
 	// The rest is set once the tool has run.
 	Result  string
 	IsError bool
-	// Aborted means that the turn was aborted, or the brain hung up, before the call had ended.
+	// Aborted means that the turn was over before the call had ended.
 	Aborted bool
 	// Exec is set for a command that ran to its end, or to its timeout.
 	Exec *contract.ExecCompleted
@@ -50,12 +52,16 @@ type Turn struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	asked   atomic.Bool
+	// requests maps the context of each open HTTP request to what it is. closed ends them.
+	requests sync.Map
+	closed   chan struct{}
+	closing  sync.Once
 }
 
 // Open lets tools run until ctx ends or the turn is closed. Between the two,
 // calls count as coming after an abort.
 func (h *Host) Open(ctx context.Context, hooks Hooks) *Turn {
-	turn := &Turn{host: h, hooks: hooks}
+	turn := &Turn{host: h, hooks: hooks, closed: make(chan struct{})}
 	turn.ctx, turn.cancel = context.WithCancel(ctx)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -66,14 +72,38 @@ func (h *Host) Open(ctx context.Context, hooks Hooks) *Turn {
 // Asked reports whether ask has been called.
 func (t *Turn) Asked() bool { return t.asked.Load() }
 
-// Close ends running commands and waits for them. No hook is called after it.
-func (t *Turn) Close() {
-	t.cancel()
+// closeGrace is for a client that closes as it sends done. The two arrive on different connections.
+const closeGrace = time.Second
+
+// Finish is Close for a turn that has sent done. It names a request that the brain has left open, if there is one.
+func (t *Turn) Finish() (open string) {
+	defer t.Close()
+	t.detach()
+	giveUp := time.After(closeGrace)
+	for request, what := range t.requests.Range {
+		select {
+		case <-request.(context.Context).Done():
+		case <-t.ctx.Done():
+		case <-giveUp:
+			return what.(string)
+		}
+	}
+	return ""
+}
+
+func (t *Turn) detach() {
 	t.host.mu.Lock()
+	defer t.host.mu.Unlock()
 	if t.host.turn == t {
 		t.host.turn = nil
 	}
-	t.host.mu.Unlock()
+}
+
+// Close ends running commands and waits for them. No hook is called after it.
+func (t *Turn) Close() {
+	t.cancel()
+	t.detach()
+	t.closing.Do(func() { close(t.closed) })
 	t.running.Wait()
 	// In production the endpoint goes away, and idle connections with it.
 	t.host.server.SetKeepAlivesEnabled(false)
@@ -91,6 +121,8 @@ func (h *Host) enter() *Turn {
 }
 
 type turnKey struct{}
+
+var errBetweenTurns = errors.New("the MCP endpoint is live only during a turn")
 
 // admit ties each MCP request to the open turn, or refuses it.
 func (h *Host) admit(next mcp.MethodHandler) mcp.MethodHandler {
@@ -110,8 +142,11 @@ func (h *Host) admit(next mcp.MethodHandler) mcp.MethodHandler {
 			if reason := h.refusal(turn, call.Params.Name); reason != "" {
 				return h.refuse(call.Params.Name, reason), nil
 			}
+			if !slices.Contains(contract.Tools(), call.Params.Name) {
+				return textResult(fmt.Sprintf("MCP error %d: Tool %s not found", jsonrpc.CodeInvalidParams, call.Params.Name), true), nil
+			}
 		} else if turn == nil {
-			return nil, errors.New("the MCP endpoint is live only during a turn")
+			return nil, errBetweenTurns
 		}
 		return next(ctx, method, request)
 	}

@@ -11,30 +11,32 @@ import (
 type claude struct {
 	totals *Totals
 	result Result
+	// counted means that a result has come. The platform reads the usage of the first alone.
+	counted bool
 }
 
 type claudeAssistant struct {
 	Message struct {
-		Model   string
-		Content texts
-	}
+		Model   string `json:"model"`
+		Content texts  `json:"content"`
+	} `json:"message"`
 	// The SDK words an API error as if the assistant had said it.
 	IsAPIError bool `json:"is_api_error_message"`
 }
 
 type claudeResult struct {
-	Subtype    string
-	IsError    bool `json:"is_error"`
-	Result     string
-	Errors     [16]string
-	SessionID  string `json:"session_id"`
-	Usage      rawUsage
-	Cost       rawUsage `json:"total_cost_usd"`
-	ModelUsage rawUsage
+	Subtype    string     `json:"subtype"`
+	IsError    bool       `json:"is_error"`
+	Result     string     `json:"result"`
+	Errors     [16]string `json:"errors"`
+	SessionID  string     `json:"session_id"`
+	Usage      rawUsage   `json:"usage"`
+	Cost       rawUsage   `json:"total_cost_usd"`
+	ModelUsage rawUsage   `json:"modelUsage"`
 }
 
 func (c *claude) Step(step contract.Step) []contract.Text {
-	switch step.Kind {
+	switch step.Type {
 	case "assistant":
 		if native := decode[claudeAssistant](step.Msg); !native.IsAPIError {
 			c.result.Model = cmp.Or(native.Message.Model, c.result.Model)
@@ -53,7 +55,9 @@ func (c *claude) finish(native claudeResult) {
 	if cost := c.turnCost(native, usage); usage.Reported {
 		usage.CostUSD = cost
 	}
-	c.result.Usage = c.result.Usage.Plus(usage)
+	if !c.counted {
+		c.result.Usage, c.counted = usage, true
+	}
 	c.result.Failed, c.result.Message = native.IsError && native.Subtype != "error_max_turns", ""
 	if c.result.Failed {
 		c.result.Message = cmp.Or(native.Result, strings.Join(slices.DeleteFunc(native.Errors[:], func(e string) bool { return e == "" }), "; "))

@@ -5,26 +5,32 @@ import "github.com/oc-runtime/oc/internal/contract"
 type codex struct {
 	totals *Totals
 	result Result
+	// counted means that turn.completed has come. The platform reads the first alone.
+	counted bool
 }
 
 type codexEvent struct {
-	ThreadID string `json:"thread_id"`
-	Item     block
-	Usage    rawUsage
-	Error    struct{ Message string }
+	ThreadID string   `json:"thread_id"`
+	Item     block    `json:"item"`
+	Usage    rawUsage `json:"usage"`
+	Error    struct {
+		Message string `json:"message"`
+	} `json:"error"`
 }
 
 func (c *codex) Step(step contract.Step) []contract.Text {
 	native := decode[codexEvent](step.Msg)
-	switch step.Kind {
+	switch step.Type {
 	case "thread.started":
 		c.totals.enter(native.ThreadID)
 	case "item.completed":
-		if native.Item.Type == "agent_message" && len(native.Item.Text) > 0 {
+		if native.Item.Type == "agent_message" && native.Item.hasText() {
 			return []contract.Text{native.Item.Text}
 		}
 	case "turn.completed":
-		c.result = Result{Usage: c.result.Usage.Plus(c.turnUsage(native.Usage))}
+		if !c.counted {
+			c.result, c.counted = Result{Usage: c.turnUsage(native.Usage)}, true
+		}
 	case "turn.failed":
 		c.result.Failed, c.result.Message = true, native.Error.Message
 	}

@@ -6,51 +6,56 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 )
 
-// pi has no result event: a turn is the sum of its assistant messages.
+// pi has no closing event. Its brain makes one up, and the platform reads the usage from that alone.
 type pi struct {
-	result Result
-	// usageGap means that the sum would be too low, so it is not reported.
-	usageGap bool
+	result  Result
+	counted bool
+	// spent sums the messages, which alone know their cost.
+	spent contract.Usage
 }
 
-type piMessageEnd struct {
+type piEvent struct {
 	Message struct {
-		Role, Model              string
-		Content                  texts
-		Usage                    rawUsage
-		StopReason, ErrorMessage string
-	}
+		Role         string   `json:"role"`
+		Model        string   `json:"model"`
+		Content      texts    `json:"content"`
+		Usage        rawUsage `json:"usage"`
+		StopReason   string   `json:"stopReason"`
+		ErrorMessage string   `json:"errorMessage"`
+	} `json:"message"`
+	Usage   rawUsage `json:"usage"`
+	IsError bool     `json:"is_error"`
 }
 
 func (p *pi) Step(step contract.Step) []contract.Text {
-	if step.Kind != "message_end" {
-		return nil
+	switch {
+	case step.Type == "message_end":
+		return p.message(decode[piEvent](step.Msg))
+	case step.Type == "result" && !p.counted:
+		native := decode[piEvent](step.Msg)
+		p.result.Usage = countNames{"input", "output", "cacheWrite", "cacheRead"}.read(native.Usage.value)
+		if p.result.Failed, p.counted = p.result.Failed || native.IsError, true; p.result.Usage.Reported {
+			p.result.Usage.CostUSD = p.spent.CostUSD
+		}
 	}
-	message := decode[piMessageEnd](step.Msg).Message
+	return nil
+}
+
+func (p *pi) message(native piEvent) []contract.Text {
+	message := native.Message
 	if message.Role != "assistant" {
 		return nil
 	}
-	usage := countNames{"input", "output", "cacheWrite", "cacheRead"}.read(message.Usage.value)
+	spent := contract.Usage{Reported: true}
 	fields, _ := message.Usage.value.(map[string]any)
 	costs, _ := fields["cost"].(map[string]any)
 	if cost, ok := amount(costs["total"]); ok {
-		usage.CostUSD = &cost
+		spent.CostUSD = &cost
 	}
-	p.usageGap = p.usageGap || !usage.Reported
+	p.spent = p.spent.Plus(spent)
 	// Only the last message decides: pi retries after an error.
-	p.result = Result{
-		Model:   cmp.Or(message.Model, p.result.Model),
-		Usage:   p.result.Usage.Plus(usage),
-		Failed:  message.StopReason == "error",
-		Message: message.ErrorMessage,
-	}
+	p.result.Model, p.result.Failed, p.result.Message = cmp.Or(message.Model, p.result.Model), message.StopReason == "error", message.ErrorMessage
 	return message.Content
 }
 
-func (p *pi) Result() Result {
-	result := p.result
-	if p.usageGap {
-		result.Usage = contract.Usage{}
-	}
-	return result
-}
+func (p *pi) Result() Result { return p.result }

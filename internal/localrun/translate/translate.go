@@ -4,6 +4,7 @@ package translate
 
 import (
 	"math"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -74,8 +75,14 @@ func decode[T any](msg contract.Raw) T {
 
 // block is an item of a message's content, as both Claude and pi write it.
 type block struct {
-	Type string
-	Text contract.Text
+	Type string        `json:"type"`
+	Text contract.Text `json:"text"`
+}
+
+// hasText is false of a blank one, which the platform passes over. A long one is taken on trust.
+func (b *block) hasText() bool {
+	const short = 1 << 10
+	return len(b.Text) > short || strings.TrimSpace(b.Text.Start()) != ""
 }
 
 // texts are those of a message's content. Its other blocks take no memory, however many they are.
@@ -89,7 +96,7 @@ func (t *texts) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	for item := new(block); err == nil && decoder.PeekKind() != ']'; *item = (block{}) {
 		if decoder.PeekKind() != '{' {
 			err = decoder.SkipValue()
-		} else if err = json.UnmarshalDecode(decoder, item); item.Type == "text" && len(item.Text) > 0 {
+		} else if err = json.UnmarshalDecode(decoder, item); item.Type == "text" && item.hasText() {
 			*t = append(*t, item.Text)
 		}
 	}

@@ -29,8 +29,10 @@ const (
 
 // Watcher watches one project. Only Wake is for more than one goroutine.
 type Watcher struct {
-	dir    string
-	skip   []string
+	dir  string
+	skip []string
+	// aside is the folder whose saves wake the caller, but are no edits.
+	aside  string
 	notify *fsnotify.Watcher
 	wake   chan struct{}
 	relay  sync.WaitGroup
@@ -62,6 +64,29 @@ func New(dir string, skip ...string) (*Watcher, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+// SetAside names a folder that the caller reads itself. It may be hidden, or outside the project, or empty for none.
+func (w *Watcher) SetAside(dir string) {
+	w.aside = dir
+	w.watchAside()
+	maps.DeleteFunc(w.files, func(name string, _ stamp) bool {
+		return dir != "" && strings.HasPrefix(filepath.Join(w.dir, name), dir+"/")
+	})
+}
+
+func (w *Watcher) watchAside() {
+	const maxFolders = 1000
+	folders := 0
+	_ = filepath.WalkDir(w.aside, func(path string, entry fs.DirEntry, err error) error { // the caller reads it before each turn anyway
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		if folders++; folders > maxFolders {
+			return fs.SkipAll
+		}
+		return w.notify.Add(path)
+	})
 }
 
 // Close stops watching.
@@ -181,12 +206,13 @@ func (w *Watcher) changes() map[string]bool {
 }
 
 func (w *Watcher) scan() (map[string]stamp, error) {
+	w.watchAside()
 	files := map[string]stamp{}
 	return files, filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return nil // it has just gone, or is not ours to read
-		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || slices.Contains(w.skip, path)):
+		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || path == w.aside || slices.Contains(w.skip, path)):
 			return fs.SkipDir
 		case entry.IsDir():
 			if err := w.notify.Add(path); errors.Is(err, syscall.ENOSPC) {

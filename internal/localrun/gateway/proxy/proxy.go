@@ -22,13 +22,23 @@ import (
 	"time"
 )
 
+// NoProxy lists the hosts that a brain is to reach without the proxy.
+const NoProxy = "localhost,127.0.0.1,::1"
+
+// IsDirect reports whether a host is one of them.
+func IsDirect(host string) bool {
+	return slices.Contains(strings.Split(NoProxy, ","), strings.ToLower(host))
+}
+
 // Options configures a Proxy.
 type Options struct {
 	// Handler answers the HTTPS requests for Hosts.
 	Hosts   []string
 	Handler http.Handler
 	// Allow lists the hosts to tunnel to, as "host", "host:port" or "*.domain".
-	Allow    []string
+	Allow []string
+	// Tools is the address of the tools, which production's proxy cannot reach, whatever is allowed here.
+	Tools    string
 	Outbound *Outbound
 	// Vouch, if set, admits a peer that sent no credential.
 	Vouch func(peer netip.AddrPort) bool
@@ -160,14 +170,16 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	if port == "" {
 		port = "80"
 	}
-	switch answered := slices.Contains(p.options.Hosts, host); {
+	switch answered, allowed := slices.Contains(p.options.Hosts, host), allows(p.options.Allow, host, port); {
 	case host == "":
 		http.Error(w, "this is a proxy: name it in HTTPS_PROXY", http.StatusBadRequest)
 	case answered && connects && port == "443":
 		p.intercept(w, host)
 	case answered:
 		p.refuse(w, "the brain called %s without a TLS tunnel to port 443, and was refused; use https://%[1]s through CONNECT", host)
-	case !allows(p.options.Allow, host, port):
+	case net.JoinHostPort(host, port) == p.options.Tools, !allowed && IsDirect(host):
+		p.refuse(w, "the brain sent a request for %s through the proxy, and was refused; make its HTTP client honour NO_PROXY, or call the tools with no proxy", net.JoinHostPort(host, port))
+	case !allowed:
 		p.refuse(w, "the brain tried to reach %s, and was refused; to allow it, list it under gateway.allow_hosts in runtime.yaml", host)
 	case connects:
 		p.tunnel(w, r)

@@ -48,9 +48,35 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 	defer remote.Close()
 	client, err := accept(w)
-	if err != nil {
+	if err == nil {
+		p.splice(client, remote)
+	}
+}
+
+// ServeTunnel leads each connection of l to address, until l or p is closed.
+func (p *Proxy) ServeTunnel(l net.Listener, address string) {
+	if !p.enter() {
+		l.Close()
 		return
 	}
+	go func() {
+		defer p.running.Done()
+		defer context.AfterFunc(p.ctx, func() { l.Close() })()
+		for client, err := l.Accept(); err == nil; client, err = l.Accept() {
+			p.running.Go(func() {
+				defer client.Close()
+				if remote, err := p.options.Outbound.dial(p.ctx, address); err != nil {
+					p.options.Warn(fmt.Sprintf("the brain cannot reach %s: %v", address, err))
+				} else {
+					p.splice(client, remote)
+				}
+			})
+		}
+	}()
+}
+
+// splice copies both ways, and closes both ends when either does.
+func (p *Proxy) splice(client, remote net.Conn) {
 	hangUp := func() {
 		client.Close()
 		remote.Close()

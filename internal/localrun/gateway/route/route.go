@@ -25,6 +25,8 @@ type Options struct {
 	Model  string
 	Effort project.Effort
 	SDK    contract.SDK
+	// Managed means that the brain calls OpenRouter's host itself.
+	Managed bool
 	// Environ is the caller's. Only the provider's key variable is read.
 	Environ []string
 }
@@ -41,6 +43,12 @@ type Route struct {
 func New(options Options) (*Route, error) {
 	r := &Route{options: options}
 	r.options.Environ = nil
+	if options.Managed {
+		if cmp.Or(options.Provider, OpenRouter) != OpenRouter {
+			return nil, problem.New(problem.Local, "a managed session's provider is %s, not %q", OpenRouter, options.Provider).Hint("leave out --provider")
+		}
+		r.options.Provider, r.options.Model = OpenRouter, ManagedModel(options.Model)
+	}
 	for _, step := range []func() error{r.chooseProvider, r.checkPairing, r.chooseURL, r.checkModel, r.checkEffort} {
 		if err := step(); err != nil {
 			return nil, err
@@ -91,6 +99,7 @@ func (r *Route) chooseProvider() error {
 func (r *Route) checkPairing() error {
 	var err error
 	switch sdk, vendor := r.options.SDK, r.modelVendor(); {
+	case r.options.Managed:
 	case sdk == contract.SDKPi && vendor != "" && vendor != Anthropic && vendor != OpenAI:
 		err = problem.New(problem.Local, "for the model %s, pi would call a host that a brain cannot reach", r.options.Model).
 			Hint("give agent.model the prefix anthropic/ or openai/, which picks pi's API, and pass --provider %s", r.Provider())

@@ -19,6 +19,14 @@ const (
 	Chat      API = "chat"
 )
 
+// Path is how the address of the API ends.
+func (a API) Path() string {
+	if a == Chat {
+		return "/chat/completions"
+	}
+	return "/" + string(a)
+}
+
 // Request is what a brain asked of the model, in any API.
 type Request struct {
 	API   API
@@ -39,10 +47,11 @@ type Request struct {
 	Threaded bool
 	// Declared are the Tools of a Responses request, in full.
 	Declared []Declared
-	// JSON is the whole of Body, with its structure. The caller of Parse sets Header.
+	// JSON is the whole of Body, with its structure. The caller of Parse sets Header, and URL, which has no query.
 	JSON   *Node
 	Body   []byte
 	Header http.Header
+	URL    string
 }
 
 // Parse reads the body of a request. Whether a provider would take it is for package rules to say.

@@ -23,9 +23,13 @@ func openAIKeyRule() Rule {
 		Says: "The request carries the key.",
 		Fix:  "Send the value of `OPENAI_API_KEY` in the header `Authorization`, after `Bearer` and a space.",
 		check: func(r *request) *flaw {
-			return when(r.Key != "" && !strings.EqualFold(r.Header.Get("Authorization"), "Bearer "+r.Key), nil, "Incorrect API key provided.")
+			return when(r.Key != "" && !r.hasBearerKey(), nil, "Incorrect API key provided.")
 		},
 	}
+}
+
+func (r *request) hasBearerKey() bool {
+	return strings.EqualFold(r.Header.Get("Authorization"), "Bearer "+r.Key)
 }
 
 func openAIWording() wording {

@@ -32,7 +32,7 @@ type Table struct {
 
 // Tables lists every rule.
 func Tables() []Table {
-	return []Table{messagesTable(), responsesTable(), chatTable(), deepSeekTable()}
+	return []Table{messagesTable(), responsesTable(), chatTable(), deepSeekTable(), managedTable()}
 }
 
 func newTable(name, title string, groups ...[]Rule) Table {
@@ -68,8 +68,12 @@ type request struct {
 // Check returns the first rule that r breaks, or nil.
 func Check(r wire.Request, setting Setting) *Refusal {
 	examined, table := examine(r, setting)
-	for _, rule := range table.Rules {
-		if found := rule.check(examined); found != nil {
+	return table.firstBroken(examined)
+}
+
+func (t Table) firstBroken(r *request) *Refusal {
+	for _, rule := range t.Rules {
+		if found := rule.check(r); found != nil {
 			return newRefusal(r.API, rule, found)
 		}
 	}
