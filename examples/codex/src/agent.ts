@@ -15,15 +15,18 @@ const DISABLED_FEATURES = `shell_tool unified_exec shell_snapshot view_image ima
 // the platform's tools directly. This one holds only a placeholder, as it may not be empty.
 const MODEL_CATALOG = join(import.meta.dirname, "..", "models.json");
 
+const OPENAI = { base_url: "https://api.openai.com/v1", auth_env: "OPENAI_API_KEY" };
+
 export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<Outcome> {
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
   mkdirSync(join(journal, "sessions"), { recursive: true });
 
   await using gate = await openGate(config.mcp_endpoint, config.max_turns);
-  const codex = newCodex(journal, gate.url, config.system_prompt);
+  const managed = config.endpoint_profile?.mode === "managed" ? config.endpoint_profile : undefined;
+  const codex = newCodex(journal, gate.url, config.system_prompt, managed ?? OPENAI);
   const options: ThreadOptions = {
-    model: config.model.replace(/^openai\//, ""),
+    model: managed ? config.model : config.model.replace(/^openai\//, ""),
     workingDirectory: journal,
     skipGitRepoCheck: true,
     sandboxMode: "read-only",
@@ -53,7 +56,7 @@ export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<O
   return gate.asked() ? "awaiting_input" : "quiescent";
 }
 
-function newCodex(journal: string, toolsUrl: string, systemPrompt: string): Codex {
+function newCodex(journal: string, toolsUrl: string, systemPrompt: string, provider: typeof OPENAI): Codex {
   return new Codex({
     env: { ...process.env, CODEX_HOME: journal },
     config: {
@@ -64,8 +67,8 @@ function newCodex(journal: string, toolsUrl: string, systemPrompt: string): Code
       model_providers: {
         platform: {
           name: "platform",
-          base_url: "https://api.openai.com/v1",
-          env_key: "OPENAI_API_KEY",
+          base_url: provider.base_url,
+          env_key: provider.auth_env,
           supports_websockets: false,
           request_max_retries: 1, // the platform retries a failed turn too
           stream_max_retries: 1,

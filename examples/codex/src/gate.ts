@@ -20,6 +20,9 @@ export async function openGate(endpoint: string, maxCalls: number): Promise<Gate
   let asked = false;
 
   async function relay(req: IncomingMessage, res: ServerResponse): Promise<void> {
+    // A GET opens an event stream that never ends and carries nothing. MCP lets a server decline it.
+    if (req.method === "GET") return void res.writeHead(405).end();
+
     const body = await text(req);
     const message: { method?: string; params?: { name?: string } } = JSON.parse(body || "{}");
     const tool = message.method === "tools/call" ? message.params?.name : undefined;
@@ -27,6 +30,7 @@ export async function openGate(endpoint: string, maxCalls: number): Promise<Gate
 
     const headers = { ...req.headers, host };
     const upstream = request({ hostname, port, path: req.url, method: req.method, headers, agent: false }).end(body);
+    res.on("close", () => upstream.destroy()); // the platform waits for any request that is left open
     const [response] = (await once(upstream, "response")) as [IncomingMessage];
     const answer = await text(response);
     if (tool === "ask") {

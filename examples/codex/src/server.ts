@@ -17,13 +17,22 @@ interface TurnRequest {
     mcp_endpoint: string;
     state_dir: string;
     max_turns?: number;
+    endpoint_profile?: Managed | { mode: "byo" };
   };
+}
+
+/** On the platform's model credit, every model is behind one host, and goes by its whole name. */
+interface Managed {
+  mode: "managed";
+  base_url: string;
+  /** The variable that holds the key, which is sent as a bearer token. */
+  auth_env: string;
 }
 
 /** What runTurn is given. It returns an Outcome, or throws if the turn failed. */
 export interface Turn {
   prompt: string;
-  config: Required<TurnRequest["config"]>;
+  config: TurnRequest["config"] & { system_prompt: string; max_turns: number };
   /** Aborts when the platform cancels the turn. Stop within 5 seconds. */
   signal: AbortSignal;
   /** Streams one of the SDK's own events. */
@@ -76,7 +85,8 @@ async function serveTurn(req: IncomingMessage, res: ServerResponse): Promise<voi
     send({ kind: "done", reason });
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
-    console.error(request.turn_id, cancel.signal.aborted ? "was cancelled" : `failed: ${message}`);
+    if (cancel.signal.aborted) console.error(request.turn_id, "was cancelled");
+    else console.error(request.turn_id, "failed:", error);
     send({ kind: "done", reason: "error", error: { type: "turn_failed", message } });
   }
 }

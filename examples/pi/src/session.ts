@@ -14,6 +14,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { EnvHttpProxyAgent, install, setGlobalDispatcher } from "undici";
 import type { Turn } from "./server.js";
+import { listSkills, serveSkills } from "./skills.js";
 
 // Node's fetch ignores HTTPS_PROXY, and gives up on a tool call after five minutes.
 setGlobalDispatcher(new EnvHttpProxyAgent({ headersTimeout: 0 }));
@@ -23,12 +24,12 @@ const modelRuntime = await ModelRuntime.create();
 
 /** Opens the conversation for one turn: the platform's tools are there for only that long. */
 export async function openSession(config: Turn["config"], extension: ExtensionFactory): Promise<AgentSession> {
-  const { model, error } = resolveCliModel({ cliModel: config.model, modelRuntime });
-  if (!model) throw new Error(error);
+  const model = chooseModel(config);
 
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
   await mkdir(journal, { recursive: true });
+  const skills = join(journal, ".agents", "skills");
 
   // Cache warming would call the model between turns.
   const settingsManager = SettingsManager.inMemory({ cacheWarming: "off", retry: { maxRetries: 2 } });
@@ -36,11 +37,13 @@ export async function openSession(config: Turn["config"], extension: ExtensionFa
   const resourceLoader = new DefaultResourceLoader({
     ...shared,
     systemPromptOverride: () => config.system_prompt, // systemPrompt would take the text for a path if it could
+    appendSystemPromptOverride: () => listSkills(skills),
     noContextFiles: true,
-    noSkills: true,
+    noSkills: true, // pi would also look in the folders above
     extensionFactories: [
       createMcpExtension(),
       (pi) => pi.registerMcpServer("oc", { url: config.mcp_endpoint, exposure: "direct", timeout: 1800 }),
+      serveSkills(skills),
       extension,
     ],
   });
@@ -58,6 +61,22 @@ export async function openSession(config: Turn["config"], extension: ExtensionFa
   session.agent.toolExecution = "sequential"; // the calls share one workspace, and none may pass an ask
   await session.bindExtensions({});
   return session;
+}
+
+function chooseModel({ model: name, endpoint_profile: profile }: Turn["config"]) {
+  if (profile?.mode !== "managed") return findModel(name);
+
+  // Managed models have OpenRouter's names, under which pi knows their windows and how they reason.
+  const model = modelRuntime.getModel("openrouter", name) ?? findModel(name);
+  modelRuntime.registerProvider("openrouter", { apiKey: `$${profile.auth_env}`, authHeader: true });
+  const api = profile.base_url.endsWith("/v1") ? "openai-responses" : "anthropic-messages";
+  return { ...model, provider: "openrouter", id: name, api, baseUrl: profile.base_url };
+}
+
+function findModel(name: string) {
+  const { model, error } = resolveCliModel({ cliModel: name, modelRuntime });
+  if (!model) throw new Error(error);
+  return model;
 }
 
 export async function closeSession(session: AgentSession): Promise<void> {

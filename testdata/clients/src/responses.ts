@@ -5,11 +5,11 @@ import type { Context } from "./agent.js";
 
 /** Gets a whole response, and runs its calls. */
 export async function respond(context: Context, conversation: ResponseCreateAndStreamParams) {
-  const { system, model, apiKey, signal, tools, steps } = context;
+  const { system, model, openai, signal, tools, steps } = context;
   const offered = tools.list.map(({ name, description, inputSchema }): OpenAI.Responses.FunctionTool => {
     return { type: "function", name, description, parameters: inputSchema, strict: false };
   });
-  const response = await new OpenAI({ apiKey }).responses
+  const response = await new OpenAI(openai).responses
     .stream({ model, instructions: system, tools: offered, ...conversation }, { signal })
     .finalResponse();
   // finalResponse also resolves for one that failed, or that broke off.

@@ -2,8 +2,8 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { Context } from "../agent.js";
 
-export async function converse({ prompt, system, model, apiKey, maxTurns, signal, tools, journal, steps }: Context) {
-  const client = new Anthropic({ apiKey });
+export async function converse({ prompt, system, model, anthropic, maxTurns, signal, tools, journal, steps }: Context) {
+  const client = new Anthropic(anthropic);
   const offered = tools.list.map(({ name, description, inputSchema }) => ({
     name,
     description,

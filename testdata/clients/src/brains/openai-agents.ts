@@ -4,7 +4,7 @@ import type { Context } from "../agent.js";
 
 setTracingDisabled(true); // traces would be sent to OpenAI
 
-export async function converse({ prompt, system, model, apiKey, maxTurns, signal, tools, journal, steps }: Context) {
+export async function converse({ prompt, system, model, openai, maxTurns, signal, tools, journal, steps }: Context) {
   const agent = new Agent({
     name: "brain",
     model,
@@ -27,7 +27,7 @@ export async function converse({ prompt, system, model, apiKey, maxTurns, signal
   const state = journal.open<{ history: AgentInputItem[] }>({ history: [] });
   state.history.push(user(prompt));
 
-  const result = await new Runner({ modelProvider: new OpenAIProvider({ apiKey }) }).run(agent, state.history, {
+  const result = await new Runner({ modelProvider: new OpenAIProvider(openai) }).run(agent, state.history, {
     stream: true,
     signal,
     maxTurns,

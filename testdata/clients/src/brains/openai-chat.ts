@@ -2,8 +2,8 @@
 import OpenAI from "openai";
 import type { Context } from "../agent.js";
 
-export async function converse({ prompt, system, model, apiKey, maxTurns, signal, tools, journal, steps }: Context) {
-  const client = new OpenAI({ apiKey });
+export async function converse({ prompt, system, model, openai, maxTurns, signal, tools, journal, steps }: Context) {
+  const client = new OpenAI(openai);
   const offered = tools.list.map(({ name, description, inputSchema }): OpenAI.ChatCompletionTool => {
     return { type: "function", function: { name, description, parameters: inputSchema } };
   });

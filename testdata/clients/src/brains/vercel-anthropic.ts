@@ -4,5 +4,7 @@ import type { Context } from "../agent.js";
 import { converseWith } from "../vercel.js";
 
 export function converse(context: Context) {
-  return converseWith(createAnthropic({ apiKey: context.apiKey })(context.model), context);
+  // Anthropic's own client adds /v1 to a base URL, and this one does not.
+  const baseURL = context.anthropic.baseURL?.concat("/v1");
+  return converseWith(createAnthropic({ ...context.anthropic, baseURL })(context.model), context);
 }

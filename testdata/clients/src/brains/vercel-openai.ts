@@ -4,5 +4,5 @@ import type { Context } from "../agent.js";
 import { converseWith } from "../vercel.js";
 
 export function converse(context: Context) {
-  return converseWith(createOpenAI({ apiKey: context.apiKey })(context.model), context);
+  return converseWith(createOpenAI(context.openai)(context.model), context);
 }
