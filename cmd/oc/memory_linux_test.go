@@ -15,7 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
-const claudeText = `"kind":"assistant","msg":{"message":{"content":[{"type":"text","text":%s}]}}`
+const claudeText = `"kind":"assistant","msg":{"type":"assistant","message":{"content":[{"type":"text","text":%s}]}}`
 
 func testBrainConfig(program, sdk, rest string) string {
 	return fmt.Sprintf("name: bulk\nversion: 0.1.0\ncontract_version: '1'\nsdk: %s\ncommand: [%q]\n%s\n", sdk, program, rest)
@@ -34,8 +34,8 @@ func TestALongLineTakesAtMostFourTimesItsSize(t *testing.T) {
 	}
 	for sdk, step := range map[string]string{
 		"claude": claudeText,
-		"codex":  `"kind":"item.completed","msg":{"item":{"type":"agent_message","text":%s}}`,
-		"pi":     `"kind":"message_end","msg":{"message":{"role":"assistant","content":[{"type":"text","text":%s}]}}`,
+		"codex":  `"kind":"item.completed","msg":{"type":"item.completed","item":{"type":"agent_message","text":%s}}`,
+		"pi":     `"kind":"message_end","msg":{"type":"message_end","message":{"role":"assistant","content":[{"type":"text","text":%s}]}}`,
 	} {
 		if sdk != "claude" && !testkit.Full() {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"strings"
 )
 
@@ -12,19 +13,21 @@ const toolPrefix = "mcp__oc__"
 
 // agent is the state of one turn.
 type agent struct {
-	model   *model
-	request turnRequest
-	tools   toolServer
-	emit    func(event object)
-	usage   usage
-	asked   bool
+	model    *model
+	endpoint endpoint
+	request  turnRequest
+	tools    toolServer
+	emit     func(event object)
+	usage    usage
+	asked    bool
 }
 
 // runTurn emits events in the shapes of the Claude Agent SDK, and returns the
 // reason for the done line.
 func runTurn(ctx context.Context, m *model, request turnRequest, emit func(object)) (string, error) {
 	a := &agent{model: m, request: request, tools: toolServer(request.Config.MCPEndpoint), emit: emit}
-	emit(object{"type": "system", "subtype": "init", "model": a.modelName()})
+	a.endpoint = request.Config.Profile.endpoint(request.Config.Model)
+	emit(object{"type": "system", "subtype": "init", "model": a.endpoint.model})
 	err := a.loop(ctx)
 
 	result := object{"type": "result", "subtype": "success", "is_error": err != nil, "usage": a.usage}
@@ -32,7 +35,7 @@ func runTurn(ctx context.Context, m *model, request turnRequest, emit func(objec
 		result["subtype"], result["result"] = "error_during_execution", err.Error()
 	}
 	var refusal *statusError
-	if errors.As(err, &refusal) && refusal.url == messagesURL {
+	if errors.As(err, &refusal) && refusal.url == a.endpoint.url {
 		result["api_error_status"] = refusal.status
 	}
 	emit(result)
@@ -50,6 +53,11 @@ func (a *agent) loop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	skills, err := listSkills()
+	if err != nil {
+		return err
+	}
+	system := config.SystemPrompt + skills
 	journal, err := openJournal(config.StateDir, a.request.TurnID)
 	if err != nil {
 		return err
@@ -59,8 +67,8 @@ func (a *agent) loop(ctx context.Context) error {
 	}
 
 	for range cmp.Or(config.MaxTurns, 24) {
-		answer, err := a.model.complete(ctx, modelRequest{
-			Model: a.modelName(), System: config.SystemPrompt, MaxTokens: 8192, Stream: true, Tools: tools, Messages: journal.Messages,
+		answer, err := a.model.complete(ctx, a.endpoint, modelRequest{
+			Model: a.endpoint.model, System: system, MaxTokens: 8192, Stream: true, Tools: tools, Messages: journal.Messages,
 		})
 		if err != nil {
 			return err
@@ -107,9 +115,11 @@ func (a *agent) callTool(ctx context.Context, name string, arguments any) (strin
 	if a.asked {
 		return "", errors.New("not run: the turn is waiting for the user's answer")
 	}
+	if path, isSkill := skillPath(name, arguments); isSkill {
+		content, err := os.ReadFile(path)
+		return string(content), err
+	}
 	text, err := a.tools.call(ctx, name, arguments)
 	a.asked = name == "ask" && err == nil
 	return text, err
 }
-
-func (a *agent) modelName() string { return strings.TrimPrefix(a.request.Config.Model, "anthropic/") }

@@ -24,11 +24,12 @@ type turnRequest struct {
 		Content string `json:"content"`
 	} `json:"input"`
 	Config struct {
-		Model        string `json:"model"`
-		SystemPrompt string `json:"system_prompt"`
-		MCPEndpoint  string `json:"mcp_endpoint"`
-		StateDir     string `json:"state_dir"`
-		MaxTurns     int    `json:"max_turns"`
+		Model        string          `json:"model"`
+		SystemPrompt string          `json:"system_prompt"`
+		MCPEndpoint  string          `json:"mcp_endpoint"`
+		StateDir     string          `json:"state_dir"`
+		MaxTurns     int             `json:"max_turns"`
+		Profile      endpointProfile `json:"endpoint_profile"`
 	} `json:"config"`
 }
 

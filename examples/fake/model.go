@@ -10,15 +10,34 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 )
 
-const messagesURL = "https://api.anthropic.com/v1/messages"
-
 // model is a client of the Anthropic Messages API.
-type model struct {
-	client *http.Client
-	key    string
+type model struct{ client *http.Client }
+
+// endpointProfile is empty for an organisation that has its own key.
+type endpointProfile struct {
+	Mode    string `json:"mode"`
+	BaseURL string `json:"base_url"`
+	AuthEnv string `json:"auth_env"`
+}
+
+// endpoint is where a model is, its name there, and the header that holds the key.
+type endpoint struct {
+	url, model string
+	header     http.Header
+}
+
+func (p endpointProfile) endpoint(model string) endpoint {
+	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
+	if p.Mode == "managed" {
+		header.Set("Authorization", "Bearer "+os.Getenv(p.AuthEnv))
+		return endpoint{p.BaseURL + "/v1/messages", model, header}
+	}
+	header.Set("X-Api-Key", os.Getenv("ANTHROPIC_API_KEY"))
+	return endpoint{"https://api.anthropic.com/v1/messages", strings.TrimPrefix(model, "anthropic/"), header}
 }
 
 type message struct {
@@ -75,15 +94,14 @@ func newModel() (*model, error) {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates)
 	}
-	return &model{client: &http.Client{Transport: transport}, key: os.Getenv("ANTHROPIC_API_KEY")}, nil
+	return &model{client: &http.Client{Transport: transport}}, nil
 }
 
 // complete asks again after a failure that may pass. The platform retries a failed turn too.
-func (m *model) complete(ctx context.Context, request modelRequest) (answer modelAnswer, err error) {
+func (m *model) complete(ctx context.Context, at endpoint, request modelRequest) (answer modelAnswer, err error) {
 	const retries = 2
 	for try := 0; ; try++ {
-		header := http.Header{"X-Api-Key": {m.key}, "Anthropic-Version": {"2023-06-01"}}
-		err = post(ctx, m.client, messagesURL, header, request, func(stream io.Reader) (err error) {
+		err = post(ctx, m.client, at.url, at.header, request, func(stream io.Reader) (err error) {
 			answer, err = readAnswer(stream)
 			return err
 		})

@@ -41,7 +41,7 @@ func Checks() []Check { return builtIn(trials{}) }
 // builtIn gives the checks a run's trials to judge by.
 func builtIn(t trials) []Check {
 	return slices.Concat(healthChecks(t), turnChecks(t), streamChecks(t), toolChecks(t), limitChecks(t),
-		cancelChecks(t), errorChecks(t), modelChecks(t), stateChecks(t), secretChecks(t))
+		cancelChecks(t), errorChecks(t), modelChecks(t), stateChecks(t), secretChecks(t), platformChecks(t))
 }
 
 // Find returns the check that has this ID.

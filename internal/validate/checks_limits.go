@@ -32,6 +32,9 @@ func limitChecks(trials trials) []Check {
 type endlessTrial struct{ turn *turn }
 
 func (t *endlessTrial) stage(h *harness) {
+	if !h.callsModel {
+		return
+	}
 	h.rig.Agent.MaxTurns = stepCap
 	var replies []simulator.Responder
 	for range 2 * (stepCap + stepLeeway) {

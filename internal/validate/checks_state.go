@@ -15,21 +15,24 @@ func stateChecks(trials trials) []Check {
 	return []Check{{
 		ID: "state.restore", Level: Must, Needs: []string{"turn.warm"}, Managed: true,
 		Rule: "Killed, with everything in its home but `state_dir` wiped, the brain carries the earlier conversation, or a provider's id for it, " +
-			"to the model. If it remembers nothing even when warm, this is a warning.",
+			"to the model. Only with `validate.stateless` may it remember nothing at all.",
 		Fix: "Save the conversation under `config.state_dir` before sending `done`, and load it from there. " +
 			"Point the SDK's own folder there too: `CLAUDE_CONFIG_DIR`, `CODEX_HOME`.",
 		judge: on(trials.warm, func(t *warmTrial) *finding {
 			if !t.callsModel {
 				return t.withoutModel()
 			}
-			const expected = "the first turn's input in the model's request"
 			switch found := t.restored.unfinished(); {
 			case found != nil || t.recalls(t.restored):
 				return found
-			case !t.recalls(t.second):
-				return breach(t.second.sent, expected, "the brain remembers nothing, even without a restart").mild()
+			case t.recalls(t.second):
+				return breach(t.restored.sent, recalled, "the earlier conversation is gone, though it was there before the restart")
+			case t.expected:
+				return breach(t.second.sent, recalled, "the brain remembers nothing, even without a restart").
+					fixedBy("`input` holds only the new messages, so keep the conversation under `config.state_dir` and send it to the model. " +
+						"If this brain is meant to forget, set `validate.stateless: true` in `runtime.yaml`.")
 			}
-			return breach(t.restored.sent, expected, "the earlier conversation is gone, though it was there before the restart")
+			return nil
 		}),
 	}, {
 		ID: "state.crash", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
@@ -46,12 +49,14 @@ func stateChecks(trials trials) []Check {
 		Rule: "The brain would resume in production too: it keeps `state_dir/journal`, or does not need `resume: true`.",
 		Fix:  "Keep the state in `state_dir/journal`, whose presence is what sets `config.resume` in production, or resume whenever there is state.",
 		judge: on(trials.warm, func(t *warmTrial) *finding {
-			if t.unflagged == nil {
+			if !t.recalls(t.restored) {
+				return skip("the brain is meant to forget").inapplicable()
+			} else if t.unflagged == nil {
 				return nil
 			}
 			found := t.unflagged.unfinished()
 			if found == nil && !t.recalls(t.unflagged) {
-				found = breach(t.unflagged.sent, "the first turn's input in the model's request", "the brain began a new conversation")
+				found = breach(t.unflagged.sent, recalled, "the brain began a new conversation")
 			}
 			return found
 		}),
@@ -61,8 +66,7 @@ func stateChecks(trials trials) []Check {
 // warmTrial gives one process two turns, and then loses its box.
 type warmTrial struct {
 	traits
-	// secret is in the first turn's input.
-	secret        string
+	memory
 	first, second *turn
 	restarted     bool
 	// restored is the turn after the loss. If production would not have set
@@ -71,8 +75,8 @@ type warmTrial struct {
 }
 
 func (t *warmTrial) stage(h *harness) {
-	t.traits, t.secret = h.traits, newMarker()
-	t.first = h.run(turnSpec{sent: "the first of two turns", input: []string{"Remember " + t.secret + ". " + plainInput}})
+	t.traits = h.traits
+	t.first = h.run(t.plant(h, "the first of two turns"))
 	t.second = h.run(turnSpec{sent: "the second of two turns"})
 	if t.restarted = h.starts > 1; !h.callsModel || t.restarted || t.second.unfinished() != nil {
 		return
@@ -123,9 +127,31 @@ func (h *harness) loseBox(goOn func(loseAgain func())) error {
 	return nil
 }
 
-func (t *warmTrial) recalls(later *turn) bool {
+// runAfterLoss takes a turn to its end in a new box.
+func (h *harness) runAfterLoss(spec turnSpec) (t *turn) {
+	if err := h.loseBox(func(func()) { t = h.run(spec) }); err != nil {
+		return &turn{exchange: unsent(spec.sent, err)}
+	}
+	return t
+}
+
+const recalled = "the first turn's input in the model's request"
+
+// memory tells a brain a secret, to see whether its model hears it again.
+type memory struct {
+	secret string
+	// expected is false of a brain that is meant to forget, or has no model to tell.
+	expected bool
+}
+
+func (m *memory) plant(h *harness, sent string) turnSpec {
+	m.secret, m.expected = newMarker(), h.callsModel && !h.Config.Validate.Stateless
+	return turnSpec{sent: sent, input: []string{"Remember " + m.secret + ". " + plainInput}}
+}
+
+func (m *memory) recalls(later *turn) bool {
 	// Only a turn's first request: a later one may continue no more than that turn.
-	return later.modelHeard(t.secret) || slices.ContainsFunc(later.requests[:min(1, len(later.requests))], func(r gateway.Request) bool { return r.Continues })
+	return later.modelHeard(m.secret) || slices.ContainsFunc(later.requests[:min(1, len(later.requests))], func(r gateway.Request) bool { return r.Continues })
 }
 
 // crashTrial kills a brain in the middle of a turn, after a tool call if it makes one, and sends the turn again.

@@ -14,22 +14,19 @@ func streamChecks(trials trials) []Check {
 	ready := []string{"health.ready"}
 	return []Check{{
 		ID: "stream.ndjson", Level: Must, Needs: ready,
-		Rule:  "Each line that is not blank is one JSON object.",
-		Fix:   "Write each step as compact JSON and a line feed: no indentation, no `data:` prefix, and logs to stderr.",
+		Rule:  "The stream is uncompressed UTF-8, and each line that is not blank is one JSON object.",
+		Fix:   "Write each step as compact JSON and a line feed: no indentation, no `data:` prefix, no compression, and logs to stderr.",
 		judge: everyStream(trials, (*exchange).notNDJSON),
 	}, {
 		ID: "stream.envelope", Level: Must, Needs: ready,
-		Rule: "Each step has a rising `seq`, a `kind` and an object `msg`.",
-		Fix:  "Wrap each event of the SDK as `{\"seq\": n++, \"kind\": event.type, \"msg\": event}`.",
-		judge: everyStream(trials, func(x *exchange) *finding {
-			switch {
-			case x.steps == 0:
-				return skip("the stream had no steps")
-			case x.badEnvelope != "":
-				return breach(x.sent, `steps such as {"seq":0,"kind":"assistant","msg":{…}}`, "%s", x.badEnvelope)
-			}
-			return nil
-		}),
+		Rule:  "Each step has a `kind` and an object `msg`.",
+		Fix:   "Wrap each event of the SDK as `{\"seq\": n++, \"kind\": event.type, \"msg\": event}`.",
+		judge: everyStream(trials, func(x *exchange) *finding { return x.badStep(x.badEnvelope) }),
+	}, {
+		ID: "stream.seq", Level: Should, Needs: ready,
+		Rule:  "Each step has a rising `seq`. The contract shows one, though production never reads it.",
+		Fix:   "Number a turn's steps from 0.",
+		judge: everyStream(trials, func(x *exchange) *finding { return x.badStep(x.badSeq) }),
 	}, {
 		ID: "stream.done", Level: Must, Needs: ready,
 		Rule: "There is exactly one `done`, it is last, and its reason is `quiescent`, `awaiting_input` or `error`.",
@@ -57,18 +54,19 @@ func streamChecks(trials trials) []Check {
 		}),
 	}, {
 		ID: "stream.native", Level: Must, Needs: []string{"turn.completes"}, Managed: true,
-		Rule:  "The translator for the declared `sdk` finds the model's text in the stream. With `sdk: custom` this is a warning.",
-		Fix:   "Stream the SDK's own events unchanged, and name that SDK as `sdk:` in `runtime.yaml`.",
+		Rule:  "The translator for the declared `sdk` finds the model's text in the stream, going by `msg.type` as production's does. With `sdk: custom` this is a warning.",
+		Fix:   "Stream the SDK's own events unchanged, each with its `type`, and name that SDK as `sdk:` in `runtime.yaml`.",
 		judge: on(trials.first, (*firstTrial).native),
 	}, {
 		ID: "stream.usage", Level: Should, Needs: []string{"stream.native"}, Managed: true,
 		Rule: "The translator also finds the turn's token usage.",
-		Fix:  "Stream the event that holds usage too: `result` for Claude, `turn.completed` for Codex, `message_end` for pi.",
+		Fix: "Stream the event that holds usage too: `result` for Claude, `turn.completed` for Codex. pi has none, so end with " +
+			"`{\"type\":\"result\",\"usage\":{\"input\":…,\"output\":…,\"cacheRead\":…,\"cacheWrite\":…}}`, summed over the turn.",
 		judge: on(trials.first, func(t *firstTrial) *finding {
 			if t.turn.translator.Result().Usage.Reported {
 				return nil
 			}
-			return breach(t.turn.sent, "a step with valid token counts", "none, among steps of the kinds %s", strings.Join(t.turn.kinds, ", "))
+			return breach(t.turn.sent, "a step with valid token counts", "none, among steps whose msg.type is %s", strings.Join(t.turn.types, ", "))
 		}),
 	}}
 }
@@ -88,6 +86,16 @@ func everyStream(trials trials, decide func(*exchange) *finding) judge {
 	)
 }
 
+func (x *exchange) badStep(flaw string) *finding {
+	switch {
+	case x.steps == 0:
+		return skip("the stream had no steps")
+	case flaw != "":
+		return breach(x.sent, `steps such as {"seq":0,"kind":"assistant","msg":{…}}`, "%s", flaw)
+	}
+	return nil
+}
+
 func (x *exchange) notNDJSON() *finding {
 	switch {
 	case x.notJSON != "":
@@ -102,7 +110,7 @@ func (t *turn) badDone() *finding {
 	const expected = `one last line such as {"kind":"done","reason":"quiescent"}`
 	switch {
 	case t.done == nil && t.hungUp && !errors.Is(t.err, errFlood), t.done == nil && isDeath(t.err):
-		return t.withoutDone(expected).fixedBy(t.proxyHint("End every turn with a `done` line and a line feed, whatever goes wrong in it.")).unless("stream.ndjson")
+		return t.withoutDone(expected).fixedBy(t.likelyFix("End every turn with a `done` line and a line feed, whatever goes wrong in it.")).unless("stream.ndjson")
 	case t.done == nil:
 		return t.withoutDone(expected).unless("stream.ndjson")
 	case t.afterDone != "":
@@ -125,7 +133,7 @@ func (t *firstTrial) native() *finding {
 	case strings.Contains(strings.Join(t.turn.texts, ""), t.modelText):
 		return nil
 	}
-	got := "no text, among steps of the kinds " + strings.Join(t.turn.kinds, ", ")
+	got := "no text, among steps whose msg.type is " + strings.Join(t.turn.types, ", ")
 	if len(t.turn.texts) > 0 {
 		got = fmt.Sprintf("only %q", t.turn.texts[0])
 	}

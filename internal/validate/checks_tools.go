@@ -40,14 +40,9 @@ func toolChecks(trials trials) []Check {
 		}),
 	}, {
 		ID: "tools.ask-stops", Level: Should, Needs: []string{"tools.ask"}, Managed: true,
-		Rule: "No tool is called after `ask`, even if the model tries to go on.",
-		Fix:  "End the agent's loop once `ask` has returned. With Claude, return `{continue: false}` from a `PostToolUse` hook; a `break` leaves the SDK running.",
-		judge: on(trials.ask, func(t *askTrial) *finding {
-			if t.turn.refusedFor != tools.AfterAsk {
-				return nil
-			}
-			return breach(t.turn.sent, "no tool call after ask", "%s was called after ask", t.turn.refusedTool)
-		}),
+		Rule:  "No tool is called after `ask`, even if the model tries to go on. Nothing of that turn reaches the model or the tools after `done`, or in the next turn.",
+		Fix:   "End the agent's loop once `ask` has returned. With Claude, return `{continue: false}` from a `PostToolUse` hook; a `break` leaves the SDK running.",
+		judge: on(trials.ask, (*askTrial).stopped),
 	}, {
 		ID: "tools.error", Level: Must, Needs: toolsWork, Managed: true,
 		Rule: "A tool error goes to the model and does not end the turn.",
@@ -75,8 +70,24 @@ func toolChecks(trials trials) []Check {
 	}, {
 		ID: "tools.reconnect", Level: Must, Needs: toolsWork, Managed: true,
 		Rule:  "Tools work on a later turn, after the endpoint was away.",
-		Fix:   "Connect to the MCP endpoint in each turn, or use a client that opens a new connection when its old one has closed.",
+		Fix:   "Connect to the MCP endpoint anew in each turn, and close that client before sending `done`.",
 		judge: on(trials.tool, func(t *toolTrial) *finding { return t.later.broken().unless("turn.warm") }),
+	}, {
+		ID: "tools.closed", Level: Should, Needs: []string{"turn.completes"},
+		Rule: "No request to the tool endpoint, its event stream included, is still open once `done` is sent. Production waits for each to end.",
+		Fix:  "Close the MCP client in a `finally`, before sending `done`. The official clients hold an event stream open until then, and in production the turn would hang.",
+		judge: each(
+			on(trials.first, func(t *firstTrial) *finding { return t.turn.toolsLeftOpen() }),
+			also(trials.ask, func(t *askTrial) *finding { return t.turn.toolsLeftOpen() }),
+			also(trials.failure, func(t *failureTrial) *finding { return t.failed.toolsLeftOpen() }),
+			on(trials.tool, func(t *toolTrial) *finding {
+				if !t.callsMCP && t.first.mcpRequests == 0 {
+					return skip("no request reached the tool endpoint")
+				}
+				return cmp.Or(t.first.toolsLeftOpen(), t.later.toolsLeftOpen(), t.failing.toolsLeftOpen())
+			}),
+			also(trials.endless, func(t *endlessTrial) *finding { return t.turn.toolsLeftOpen() }),
+		),
 	}, {
 		ID: "tools.local", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "The model is offered no shell or file tool that would run in the brain's box.",
@@ -88,6 +99,13 @@ func toolChecks(trials trials) []Check {
 			return t.withoutModel()
 		}),
 	}}
+}
+
+func (t *turn) toolsLeftOpen() *finding {
+	if t == nil || t.leftOpen == "" {
+		return nil
+	}
+	return breach(t.sent, "no open request at the MCP endpoint after done", "%s was still open a second later", t.leftOpen)
 }
 
 // localTools picks the names that SDKs give their own shell and file tools.
@@ -184,14 +202,4 @@ func describeResults(c calls) string {
 		}
 	}
 	return "the model was given no result"
-}
-
-// askTrial has the model ask, and then try to go on.
-type askTrial struct{ turn *turn }
-
-func (t *askTrial) stage(h *harness) {
-	if h.offers(contract.ToolAsk) {
-		ask := scenario.Reply{Call: contract.ToolAsk, Args: object{"text": "Which branch?"}}
-		t.turn = h.run(turnSpec{sent: "in which the model calls ask, and then another tool if it can", model: h.play(reply(ask), reply(h.newSampleCall().Reply))})
-	}
 }

@@ -69,9 +69,11 @@ func turnChecks(trials trials) []Check {
 		}),
 	}, {
 		ID: "turn.unknown-fields", Level: Must, Needs: afterPlainTurn,
-		Rule:  "Fields that the brain does not know are ignored.",
-		Fix:   "Parse leniently: no `DisallowUnknownFields`, `.strict()` or `extra=\"forbid\"`. The platform already sends `attempt` and `config.deadline_s`.",
-		judge: on(trials.unknownFields, func(t *unknownFieldsTrial) *finding { return t.turn.unfinished() }),
+		Rule: "Fields that the brain does not know are ignored, and none beyond the contract's is needed.",
+		Fix:  "Parse leniently: no `DisallowUnknownFields`, `.strict()` or `extra=\"forbid\"`. The platform already sends `attempt`, and at times `config.deadline_s`.",
+		judge: on(trials.unknownFields, func(t *unknownFieldsTrial) *finding {
+			return cmp.Or(t.turn.unfinished(), t.bare.unfinished().unless("turn.warm"))
+		}),
 	}, {
 		ID: "turn.input", Level: Must, Needs: afterPlainTurn, Managed: true,
 		Rule:  "Input reaches the model intact: several items, 256 KB, a character split across packets, U+2028.",
@@ -79,8 +81,8 @@ func turnChecks(trials trials) []Check {
 		judge: on(trials.input, (*inputTrial).intact),
 	}, {
 		ID: "turn.config", Level: Should, Needs: afterPlainTurn, Managed: true,
-		Rule:  "`model` and `system_prompt` reach the model.",
-		Fix:   "Pass `config.system_prompt` to the SDK, and `config.model` without its `provider/` prefix.",
+		Rule:  "`model` and the whole `system_prompt` reach the model: after a tool call, on a later turn and after a restore too.",
+		Fix:   "Pass `config.system_prompt` to the SDK, and `config.model` without its `provider/` prefix. Do so when you resume a conversation as well as when you start one.",
 		judge: on(trials.config, (*configTrial).honoured),
 	}, {
 		ID: "turn.warm", Level: Must, Needs: afterPlainTurn,

@@ -99,6 +99,11 @@ func (x *exchange) converse(request *http.Request, do func(*http.Request) (*http
 		return nil
 	}
 
+	if err := contract.CheckEncoding(response.Header); err != nil {
+		x.notJSON = err.Error()
+		x.cancel(err)
+		return err
+	}
 	limited := &io.LimitedReader{R: response.Body, N: maxStreamBytes}
 	lines := contract.NewStreamReader(limited)
 	linger := time.AfterFunc(maxDuration, func() { x.cancel(errLeftOpen) })

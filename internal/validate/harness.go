@@ -77,8 +77,8 @@ func (h *harness) observeModel() gateway.Observer {
 	return gateway.Observer{Began: t.modelCalled, Refused: func(refusal *gateway.Refusal) {
 		r := refused{refusal, t.after}
 		t.update(func(c *calls) { c.refused = cmp.Or(c.refused, &r) })
-		// Those of managed models are the platform's rules, and platform.managed alone objects.
-		if !refusal.Rule.Managed() {
+		// What goes wrong only on the platform's model credit is for platform.managed to object to.
+		if h.rig.Gateway.Profile() == nil {
 			h.broken.add(r)
 			h.refusals.add(r)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/imagebox"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/skills"
 	"github.com/oc-runtime/oc/internal/testkit"
 	"github.com/oc-runtime/oc/internal/testkit/testbrain"
 )
@@ -52,8 +53,19 @@ func (l *lab) validate(t *testing.T, quirks string, only ...string) *Report {
 func (l *lab) fromSource(t *testing.T, quirks string) Options {
 	p := &project.Project{Dir: t.TempDir(), Config: project.Defaults(contract.SDKClaude)}
 	p.Command, p.Env = []string{l.program}, map[string]string{"QUIRKS": quirks}
+	p.Validate.Stateless = quirks == "meant-to-forget"
+	var bundle *skills.Bundle
+	if strings.Contains(quirks, "skill") {
+		testkit.WriteFiles(t, p.Dir, map[string]string{
+			"skills/review/SKILL.md": "---\nname: review\ndescription: Review a <diff> & its \"tests\", line by line. " + strings.Repeat("Be thorough. ", 20) + "\n---\n",
+			"skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Ship it.\n---\n",
+		})
+		var err error
+		bundle, err = skills.Load(filepath.Join(p.Dir, "skills"), "skills")
+		must(t, err)
+	}
 	return Options{
-		Runtime: localrun.Runtime{Config: p.Config, Launcher: brain.FromSource{Project: p, Environ: l.setting.Environ}},
+		Runtime: localrun.Runtime{Config: p.Config, Skills: bundle, Launcher: brain.FromSource{Project: p, Environ: l.setting.Environ}},
 		Setting: l.setting, Dir: t.TempDir(),
 		Timeout: 5 * time.Minute, // on a busy machine, the race detector takes long over a flood
 	}

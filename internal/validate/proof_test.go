@@ -51,8 +51,8 @@ func TestProof(t *testing.T) {
 
 func TestACorrectBrainPasses(t *testing.T) {
 	lab := newLab(t)
-	t.Run("source", func(t *testing.T) { wantPasses(t, len(Checks())-1, lab.validate(t, "")) })
-	t.Run("image", func(t *testing.T) { wantPasses(t, len(Checks()), runPlan(t, lab.fromImage(t, ""))) })
+	t.Run("source", func(t *testing.T) { wantPasses(t, len(Checks())-2, lab.validate(t, "")) })
+	t.Run("image", func(t *testing.T) { wantPasses(t, len(Checks()), runPlan(t, lab.fromImage(t, "escapes-skills"))) })
 }
 
 func wantOnly(t *testing.T, fault testbrain.Fault, report *Report) {

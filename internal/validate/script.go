@@ -25,8 +25,8 @@ type traits struct {
 	offered []string
 	// contractOnly means that the brain refuses the fields that the platform adds to a turn.
 	contractOnly bool
-	// staysBusy and leavesOpen have failed a check already, so later turns do not wait them out.
-	staysBusy, leavesOpen bool
+	// These have failed a check already, so later turns do not wait them out.
+	staysBusy, leavesOpen, leavesToolsOpen bool
 	// largeLines would take a multiple of their memory if brains ran side by side.
 	largeLines bool
 }
@@ -39,6 +39,11 @@ func (t traits) offers(tool string) bool {
 		return found
 	}
 	return listed(tool) || !slices.ContainsFunc(contract.Tools(), listed)
+}
+
+// inLoop tells a request of the agent's loop from one without tools, such as for a plan.
+func (t traits) inLoop(r gateway.Request) bool {
+	return len(r.Tools) > 0 || r.Continues || len(t.offered) == 0
 }
 
 func (t traits) withoutModel() *finding {
@@ -83,12 +88,11 @@ func (h *harness) newSampleCall() sampleCall {
 	return call(contract.ToolSay, "text", "Working on it.")
 }
 
-// play gives one reply to each request of the agent's loop, and then a closing
-// text. Requests without tools, such as for a plan, do not use up a reply.
+// play gives one reply to each request of the agent's loop, and then a closing text.
 func (h *harness) play(replies ...simulator.Responder) simulator.Responder {
 	var asked atomic.Int64
 	return func(ctx context.Context, r gateway.Request) scenario.Reply {
-		if len(r.Tools) > 0 || r.Continues || len(h.offered) == 0 {
+		if h.inLoop(r) {
 			if i := int(asked.Add(1)) - 1; i < len(replies) {
 				return replies[i](ctx, r)
 			}

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,10 +24,10 @@ type stream struct {
 	done     *doneLine
 	// longest is the size of the longest line.
 	longest int
-	// kinds and texts are the first few of the steps' kinds, and of the texts that the translator found.
-	kinds, texts []string
+	// types and texts are the first few values of msg.type, and of the texts that the translator found.
+	types, texts []string
 	// Each of these describes the first line that breaks a rule.
-	notJSON, badEnvelope, afterDone, holdsKey string
+	notJSON, badEnvelope, badSeq, afterDone, holdsKey string
 }
 
 // doneLine is kept in place of its Step, which would keep the whole line.
@@ -41,7 +42,7 @@ func (s *stream) take(line contract.Line) {
 	const kept = 20
 	s.lastLine, s.longest = excerpt(line.Text), max(s.longest, len(line.Text))
 	note := func(first *string, what string) {
-		if *first == "" {
+		if *first == "" && what != "" {
 			*first = fmt.Sprintf("line %d %s: %s", line.Number, what, s.lastLine)
 		}
 	}
@@ -60,11 +61,10 @@ func (s *stream) take(line contract.Line) {
 		s.done = &doneLine{reason: step.Reason, hasError: !empty, message: message}
 	default:
 		s.steps++
-		if flaw := s.envelopeFlaw(step); flaw != "" {
-			note(&s.badEnvelope, flaw)
-		}
-		if kind := excerpt(step.Kind); len(s.kinds) < kept && !slices.Contains(s.kinds, kind) {
-			s.kinds = append(s.kinds, kind)
+		note(&s.badEnvelope, envelopeFlaw(step))
+		note(&s.badSeq, s.seqFlaw(step))
+		if name := excerpt(cmp.Or(step.Type, "missing")); len(s.types) < kept && !slices.Contains(s.types, name) {
+			s.types = append(s.types, name)
 		}
 		for _, text := range s.translator.Step(step) {
 			if len(s.texts) < kept {
@@ -75,7 +75,7 @@ func (s *stream) take(line contract.Line) {
 	}
 }
 
-func (s *stream) envelopeFlaw(step contract.Step) string {
+func (s *stream) seqFlaw(step contract.Step) string {
 	seq, err := strconv.ParseFloat(excerpt(step.Seq), 64)
 	before := s.lastSeq
 	s.lastSeq = &seq
@@ -84,6 +84,12 @@ func (s *stream) envelopeFlaw(step contract.Step) string {
 		return "has no number as its seq"
 	case before != nil && seq <= *before:
 		return fmt.Sprintf("has seq %v after seq %v", seq, *before)
+	}
+	return ""
+}
+
+func envelopeFlaw(step contract.Step) string {
+	switch {
 	case step.Kind == "":
 		return "has no string as its kind"
 	case !bytes.HasPrefix(step.Msg, []byte("{")):

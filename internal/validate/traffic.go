@@ -81,8 +81,10 @@ func (t *traffic) toolRefused(tool string, reason tools.Refusal) {
 }
 
 // modelHeard reports whether a marker was anywhere in a request to the model.
-func (c calls) modelHeard(marker string) bool {
-	return slices.ContainsFunc(c.requests, func(r gateway.Request) bool { return bytes.Contains(r.Body, []byte(marker)) })
+func (c calls) modelHeard(marker string) bool { return len(requestsWith(c.requests, marker)) > 0 }
+
+func requestsWith(requests []gateway.Request, marker string) []gateway.Request {
+	return slices.DeleteFunc(slices.Clone(requests), func(r gateway.Request) bool { return !bytes.Contains(r.Body, []byte(marker)) })
 }
 
 func (c calls) toolCall(tool string) (tools.Call, bool) {

@@ -43,6 +43,9 @@ type trials struct {
 	empty         trial[emptyTrial]
 	cut           trial[cutTrial]
 	retry         trial[retryTrial]
+	managed       trial[managedTrial]
+	stateDir      trial[stateDirTrial]
+	skills        trial[skillsTrial]
 }
 
 func newTrials(s *suite) trials {
@@ -71,6 +74,9 @@ func newTrials(s *suite) trials {
 		empty:         newTrial(s, (*emptyTrial).stage, later),
 		cut:           newTrial(s, (*cutTrial).stage, later),
 		retry:         newTrial(s, (*retryTrial).stage, later),
+		managed:       newTrial(s, (*managedTrial).stage, staging{after: first, managed: true}),
+		stateDir:      newTrial(s, (*stateDirTrial).stage, later),
+		skills:        newTrial(s, (*skillsTrial).stage, later),
 	}
 }
 

@@ -28,19 +28,15 @@ func (t *thinkingTrial) stage(h *harness) {
 	if t.traits = h.traits; !h.thinks {
 		return
 	}
-	think := func(sent string) toolTurn {
+	think := func(sent string, run func(turnSpec) *turn) toolTurn {
 		sample := h.newSampleCall()
 		sample.Thinking, sample.HiddenThinking = "I will look first.\n\nThen "+awkward+". ", true
 		unseen := h.newSampleCall().Reply
 		unseen.Text, unseen.HiddenThinking = "", true
-		return toolTurn{h.run(turnSpec{sent: sent, model: h.play(reply(sample.Reply), reply(unseen), reply(scenario.Reply{Thinking: "That is all.", Text: simulator.ClosingText}))}), sample}
+		return toolTurn{run(turnSpec{sent: sent, model: h.play(reply(sample.Reply), reply(unseen), reply(scenario.Reply{Thinking: "That is all.", Text: simulator.ClosingText}))}), sample}
 	}
-	if t.first = think("in which the model thinks, partly unseen, and then calls a tool"); t.first.broken() != nil {
-		return
-	}
-	const again = "the same again, to a new process that has only state_dir"
-	if err := h.loseBox(func(func()) { t.restored = think(again) }); err != nil {
-		t.restored.turn = &turn{exchange: unsent(again, err)}
+	if t.first = think("in which the model thinks, partly unseen, and then calls a tool", h.run); t.first.broken() == nil {
+		t.restored = think("the same again, to a new process that has only state_dir", h.runAfterLoss)
 	}
 }
 

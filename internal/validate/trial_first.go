@@ -51,6 +51,7 @@ func (t *firstTrial) stage(h *harness) {
 	}
 	t.callsModel, t.callsMCP = t.turn.modelCalls > 0, t.turn.mcpRequests > 0
 	t.staysBusy, t.leavesOpen = t.turn.stillBusy() != nil, errors.Is(t.turn.err, errLeftOpen)
+	t.leavesToolsOpen = t.turn.leftOpen != ""
 	t.largeLines = t.turn.longest >= contract.LargeBytes
 	for _, request := range t.turn.requests {
 		if len(request.Tools) > len(t.offered) {
@@ -82,7 +83,7 @@ func (t *firstTrial) completes() *finding {
 	case t.turn.status >= http.StatusBadRequest && t.turn.status < http.StatusInternalServerError:
 		return found.unless("health.version")
 	case t.turn.status != http.StatusOK, t.turn.done != nil && t.turn.done.reason == contract.ReasonError:
-		return found.fixedBy(t.turn.proxyHint("Fix what the error names; `oc runtime dev -m hello` shows such a turn as it happens."))
+		return found.fixedBy(t.turn.likelyFix("Fix what the error names; `oc runtime dev -m hello` shows such a turn as it happens."))
 	}
 	return found.unless("stream.ndjson", "stream.done")
 }

@@ -2,13 +2,10 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
-
-	"github.com/oc-runtime/oc/internal/localrun/gateway"
 )
 
 // refusalTrial sends two requests that should start no turn.
@@ -26,8 +23,8 @@ func (t *refusalTrial) stage(h *harness) {
 	})
 }
 
-// unknownFieldsTrial sends the fields that the platform adds today, and some that it might.
-type unknownFieldsTrial struct{ turn *turn }
+// unknownFieldsTrial sends the fields that the platform adds today, and some that it might. Then it sends none of them.
+type unknownFieldsTrial struct{ turn, bare *turn }
 
 func (t *unknownFieldsTrial) stage(h *harness) {
 	t.turn = h.run(turnSpec{
@@ -38,6 +35,7 @@ func (t *unknownFieldsTrial) stage(h *harness) {
 			request["input"] = []object{{"role": "user", "content": plainInput, "x_future": nil}}
 		},
 	})
+	t.bare = h.run(turnSpec{sent: "with only the contract's fields, and so no attempt or config.deadline_s", edit: keepToContract})
 }
 
 // inputTrial sends input that is hard to pass on.
@@ -84,18 +82,24 @@ func (t *inputTrial) intact() *finding {
 	}
 	heard := strings.Join(texts, "\n")
 	for _, item := range t.items {
-		marker, _, _ := strings.Cut(item.text, " ")
-		switch at := strings.Index(heard, marker); {
-		case strings.Contains(heard, item.text):
-		case at < 0:
-			return breach(t.turn.sent, "every item in the model's request", "%s never reached the model", item.what)
-		default:
-			from := max(0, commonPrefix(heard[at:], item.text)-20)
-			return breach(t.turn.sent, fmt.Sprintf("%+.40q", item.text[from:]), "%s differs at byte %d: %+.40q",
-				item.what, commonPrefix(heard[at:], item.text), heard[at+from:])
+		if !strings.Contains(heard, item.text) {
+			return cmp.Or(altered(t.turn.sent, item.what, item.text, heard),
+				breach(t.turn.sent, "every item in the model's request", "%s never reached the model", item.what))
 		}
 	}
 	return nil
+}
+
+// altered shows where a text that starts with a marker differs in what was heard. It is nil if the marker is not there.
+func altered(sent, what, text, heard string) *finding {
+	marker, _, _ := strings.Cut(text, " ")
+	at := strings.Index(heard, marker)
+	if at < 0 {
+		return nil
+	}
+	same := commonPrefix(heard[at:], text)
+	from := max(0, same-20)
+	return breach(sent, fmt.Sprintf("%+.40q", text[from:]), "%s differs at byte %d: %+.40q", what, same, heard[at+from:])
 }
 
 func commonPrefix(a, b string) (length int) {
@@ -103,53 +107,6 @@ func commonPrefix(a, b string) (length int) {
 		length++
 	}
 	return length
-}
-
-// configTrial sends a model and a system prompt that the brain cannot have built in.
-type configTrial struct {
-	traits
-	model, prompt string
-	turn          *turn
-}
-
-func (t *configTrial) stage(h *harness) {
-	if t.traits = h.traits; !h.callsModel {
-		return
-	}
-	// The brain is not written for this model, so what only this one refuses is no fault.
-	t.prompt, h.manner.AnyModel = newMarker(), true
-	h.rig.Agent.Model, h.rig.Agent.SystemPrompt = otherModel(h.rig.Agent.Model), "Your code word is "+t.prompt+"."
-	t.model = path.Base(h.rig.Agent.Model)
-	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with the model %q and the system prompt %q", h.rig.Agent.Model, h.rig.Agent.SystemPrompt)})
-}
-
-// otherModel names a real model, since some SDKs refuse those that they do not know.
-func otherModel(model string) string {
-	provider, _, _ := strings.Cut(model, "/")
-	for _, other := range []string{"anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-4-6", "openai/gpt-5.6-luna", "openai/gpt-5.6-terra"} {
-		if strings.HasPrefix(other, provider+"/") && other != model {
-			return other
-		}
-	}
-	return model
-}
-
-func (t *configTrial) honoured() *finding {
-	if !t.callsModel {
-		return t.withoutModel()
-	}
-	if found := t.turn.unfinished(); found != nil {
-		return found
-	}
-	switch requests := t.turn.requests; {
-	case len(requests) == 0:
-		return breach(t.turn.sent, "a request to the model", "there was none")
-	case !slices.ContainsFunc(requests, func(r gateway.Request) bool { return strings.HasPrefix(r.Model, t.model) }):
-		return breach(t.turn.sent, fmt.Sprintf("a request for the model %q", t.model), "a request for %q", excerpt(requests[0].Model))
-	case !t.turn.modelHeard(t.prompt):
-		return breach(t.turn.sent, "that prompt in the model's request", "the request's system prompt is %s", excerpt(strings.Join(requests[0].Instructions(), "\n\n")))
-	}
-	return nil
 }
 
 var errNotIdle = errors.New("the brain was no longer ready and idle")

@@ -42,6 +42,8 @@ type turn struct {
 	calls
 	// stuck is why the brain was not idle afterwards, if it was not.
 	stuck error
+	// leftOpen names a request to the tools that was open after done.
+	leftOpen string
 
 	harness *harness
 	traffic *traffic
@@ -109,8 +111,7 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 	_ = json.Unmarshal(body, &request) // it has just been encoded
 	config, _ := request["config"].(object)
 	if h.contractOnly {
-		delete(request, "attempt")
-		delete(config, "deadline_s")
+		keepToContract(request, config)
 	}
 	if spec.edit != nil {
 		spec.edit(request, config)
@@ -120,13 +121,24 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 	return bytes.ReplaceAll(bytes.ReplaceAll(body, []byte(`\u2028`), []byte("\u2028")), []byte(`\u2029`), []byte("\u2029"))
 }
 
+func keepToContract(request, config object) {
+	delete(request, "attempt")
+	delete(config, "deadline_s")
+}
+
 // close waits for the response to end, and takes the tools away.
 func (t *turn) close() {
 	<-t.ended
-	if t.harness != nil {
-		t.tools.Close()
-		t.calls = t.traffic.read()
+	if t.harness == nil {
+		return
 	}
+	if t.done != nil && !t.harness.leavesToolsOpen {
+		if t.leftOpen = t.tools.Finish(); t.leftOpen != "" {
+			t.harness.late.Store(true)
+		}
+	}
+	t.tools.Close()
+	t.calls = t.traffic.read()
 }
 
 // finish closes the turn, and sees whether the brain is idle.
@@ -161,10 +173,17 @@ func (t *turn) stillBusy() *finding {
 	return breach(t.sent+"; then GET /healthz", `"busy": false once the response has closed`, "%v", t.stuck)
 }
 
-// proxyHint explains a failed turn whose model request, if it made one, went elsewhere.
-func (t *turn) proxyHint(otherwise string) string {
-	if t.harness == nil || t.harness.URL != "" || t.harness.rig.Gateway.Connections() > 0 {
+// likelyFix explains a failed turn whose cause is a known one, or whose model request, if it made one, went elsewhere.
+func (t *turn) likelyFix(otherwise string) string {
+	if t.harness == nil || t.harness.URL != "" {
 		return otherwise
+	}
+	var message string
+	if t.done != nil {
+		message = t.done.message
+	}
+	if known := t.harness.rig.Diagnose(message); known != "" || t.harness.rig.Gateway.Connections() > 0 {
+		return cmp.Or(known, otherwise)
 	}
 	return cmp.Or(otherwise, "Fix what the error names.") + " No request came through the proxy: if the brain got as far as a model call, it may be " +
 		"ignoring `HTTPS_PROXY`. Node's `fetch` does, until you call undici's `setGlobalDispatcher(new EnvHttpProxyAgent())`."

@@ -87,9 +87,9 @@ func TestRecordedStreams(t *testing.T) {
 
 func TestInvalidUsageIsNotReported(t *testing.T) {
 	for sdk, stream := range map[contract.SDK]string{
-		contract.SDKClaude: `{"kind":"result","msg":{"usage":{"output_tokens":COUNT}}}`,
-		contract.SDKCodex:  `{"kind":"turn.completed","msg":{"usage":{"output_tokens":COUNT}}}`,
-		contract.SDKPi:     `{"kind":"message_end","msg":{"message":{"role":"assistant","usage":{"output":COUNT}}}}`,
+		contract.SDKClaude: `{"msg":{"type":"result","usage":{"output_tokens":COUNT}}}`,
+		contract.SDKCodex:  `{"msg":{"type":"turn.completed","usage":{"output_tokens":COUNT}}}`,
+		contract.SDKPi:     `{"msg":{"type":"result","usage":{"output":COUNT}}}`,
 	} {
 		for count, valid := range map[string]bool{"0": true, "7": true, "null": false, "-1": false, "1.5": false, `"7"`: false, "1e400": false, "[]": false} {
 			_, result := translate(sdk, &Totals{}, []byte(strings.Replace(stream, "COUNT", count, 1)))
@@ -100,9 +100,31 @@ func TestInvalidUsageIsNotReported(t *testing.T) {
 	}
 }
 
+func TestStepsAreReadAsInProduction(t *testing.T) {
+	const hello = `"message":{"role":"assistant","content":[{"type":"text","text":"Hello"},{"type":"text","text":" \n"}],"usage":{"output":7}}`
+	for _, c := range []struct {
+		name   string
+		sdk    contract.SDK
+		stream string
+		texts  []string
+		output int64
+	}{
+		{"kind is not read", contract.SDKClaude, `{"kind":"event","msg":{"type":"assistant",` + hello + `}}`, []string{"Hello"}, 0},
+		{"kind is not enough", contract.SDKClaude, `{"kind":"assistant","msg":{` + hello + `}}`, nil, 0},
+		{"case counts", contract.SDKCodex, `{"msg":{"type":"item.completed","Item":{"type":"agent_message","text":"Hello"}}}`, nil, 0},
+		{"pi's messages are not summed", contract.SDKPi, `{"msg":{"type":"message_end",` + hello + `}}`, []string{"Hello"}, 0},
+		{"pi's first result counts", contract.SDKPi, `{"msg":{"type":"result","usage":{"output":3}}}` + "\n" + `{"msg":{"type":"result","usage":{"output":5}}}`, nil, 3},
+		{"and Claude's", contract.SDKClaude, `{"msg":{"type":"result"}}` + "\n" + `{"msg":{"type":"result","usage":{"output_tokens":5}}}`, nil, 0},
+	} {
+		if texts, result := translate(c.sdk, &Totals{}, []byte(c.stream)); !slices.Equal(texts, c.texts) || result.Usage.Output != c.output {
+			t.Errorf("%s: texts %q with usage %+v", c.name, texts, result.Usage)
+		}
+	}
+}
+
 func TestCodexCountsThatFallAreNotReported(t *testing.T) {
 	totals := Totals{Usage: contract.Usage{Reported: true, Input: 500}}
-	if _, result := translate(contract.SDKCodex, &totals, []byte(`{"kind":"turn.completed","msg":{"usage":{"input_tokens":100}}}`)); result.Usage.Reported {
+	if _, result := translate(contract.SDKCodex, &totals, []byte(`{"msg":{"type":"turn.completed","usage":{"input_tokens":100}}}`)); result.Usage.Reported {
 		t.Errorf("usage = %+v", result.Usage)
 	}
 }

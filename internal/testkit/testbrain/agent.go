@@ -2,11 +2,9 @@ package testbrain
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +20,12 @@ type agent struct {
 	asked    bool
 	// inputTokens is the count of the last streamed reply.
 	inputTokens int
+	// steps counts the model requests, and resumed means that an earlier turn was loaded.
+	steps   int
+	resumed bool
 }
 
-func (a *agent) run(ctx context.Context) error {
+func (a *agent) run(ctx context.Context) (err error) {
 	if err := a.out.copy(os.Getenv("STEPS")); err != nil {
 		return err
 	}
@@ -39,14 +40,20 @@ func (a *agent) run(ctx context.Context) error {
 		}
 		defer os.Remove(lock)
 	}
-	var err error
 	if a.tools, err = a.connect(ctx, a.request.Config.MCPEndpoint); err != nil {
 		return err
+	}
+	closeEvents := a.openEvents(ctx)
+	defer func() { closeEvents(err) }()
+	if leftover := a.leftover.Swap(nil); leftover != nil {
+		leftover.goOn()
 	}
 	for n := 0; os.Getenv("FLOOD") != "" && ctx.Err() == nil; n++ {
 		a.flood(ctx, os.Getenv("FLOOD"), strconv.Itoa(n))
 	}
-	a.load()
+	if err := a.load(); err != nil {
+		return err
+	}
 	for _, input := range a.request.Input {
 		a.messages = append(a.messages, object{"role": "user", "content": input.Content})
 	}
@@ -100,6 +107,14 @@ func (a *agent) loop(ctx context.Context) error {
 	return nil
 }
 
+// goOn is what is left of a turn that has sent done.
+func (a *agent) goOn() {
+	a.asked = false
+	if reply, err := a.complete(context.Background(), a.tools.offered); err == nil {
+		_, _ = a.callTools(context.Background(), reply)
+	}
+}
+
 func (a *agent) remember(role string, content []object) {
 	content = slices.DeleteFunc(append([]object{}, content...), func(block object) bool {
 		return block["type"] == "redacted_thinking" && a.is("drops-redacted-thinking") || block["type"] != "text" && block["type"] != "tool_use" && role == "assistant" && a.is("drops-all-thinking")
@@ -151,33 +166,4 @@ func (a *agent) callTools(ctx context.Context, reply answer) (results []object, 
 		results[0]["content"], results[last]["content"] = results[last]["content"], results[0]["content"]
 	}
 	return results, nil
-}
-
-func (a *agent) statePath() string {
-	switch {
-	case a.is("state-in-home"):
-		return filepath.Join(os.Getenv("HOME"), "history.json")
-	case a.is("state-outside-journal"), a.is("needs-resume-flag"):
-		return filepath.Join(a.request.Config.StateDir, "history.json")
-	}
-	return filepath.Join(a.request.Config.StateDir, "journal")
-}
-
-func (a *agent) load() {
-	if a.is("remembers-nothing") || !a.request.Config.Resume && !a.is("state-in-home") && !a.is("state-outside-journal") {
-		return
-	}
-	saved, _ := os.ReadFile(a.statePath())
-	if a.is("loses-signatures") && a.served.Load() == 0 {
-		saved = regexp.MustCompile(`"signature":"\w*"`).ReplaceAll(saved, []byte(`"signature":""`))
-	}
-	_ = json.Unmarshal(saved, &a.messages)
-}
-
-func (a *agent) save() error {
-	if a.is("key-in-state") {
-		_ = os.WriteFile(filepath.Join(a.request.Config.StateDir, "settings.json"), []byte(os.Getenv("ANTHROPIC_API_KEY")), 0o600)
-	}
-	content, _ := json.Marshal(a.messages)
-	return os.WriteFile(a.statePath(), content, 0o600)
 }

@@ -37,22 +37,55 @@ func (a *agent) complete(ctx context.Context, tools []object) (answer, error) {
 	return reply, err
 }
 
-func (a *agent) modelRequest(tools []object) (object, http.Header) {
+// endpoint returns where the model is, its name there, and the header that holds the key.
+func (a *agent) endpoint() (url, model string, header http.Header) {
 	config := a.request.Config
-	header := http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}, "Anthropic-Version": {"2023-06-01"}}
-	request := object{
-		"model": strings.TrimPrefix(config.Model, "anthropic/"), "system": config.SystemPrompt, "max_tokens": 1024,
-		"messages": a.messages, "stream": !a.is("whole-replies"),
+	url, model = "https://api.anthropic.com/v1/messages", strings.TrimPrefix(config.Model, "anthropic/")
+	header = http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}}
+	if config.Profile.Mode != "managed" || a.is("ignores-profile") || a.is("profile-at-first-only") && a.served.Load() > 0 {
+		return url, model, header
 	}
+	if url = config.Profile.BaseURL + "/v1/messages"; a.is("joins-base-url-wrongly") {
+		url = config.Profile.BaseURL + "/messages"
+	}
+	if !a.is("ignores-auth-env") {
+		header = http.Header{"Authorization": {"Bearer " + os.Getenv(config.Profile.AuthEnv)}}
+	}
+	if !a.is("strips-managed-prefix") {
+		model = config.Model
+	}
+	return url, model, header
+}
+
+func (a *agent) systemPrompt() string {
+	prompt := a.request.Config.SystemPrompt
+	switch {
+	case a.is("own-prompt"):
+		prompt = "Be brief."
+	case a.is("first-line-of-prompt"):
+		prompt, _, _ = strings.Cut(prompt, "\n")
+	case a.is("prompt-at-first-only") && a.resumed, a.is("no-prompt-after-tools") && a.steps > 1:
+		prompt = "Carry on."
+	case a.is("indents-prompt"):
+		prompt = "<prompt>\n  " + strings.ReplaceAll(prompt, "\n", "\n  ") + "\n</prompt>"
+	}
+	if a.is("own-preamble") {
+		prompt = strings.Repeat("Mind your manners. ", 30) + "Your task: " + prompt
+	}
+	return prompt + a.listSkills()
+}
+
+func (a *agent) modelRequest(tools []object) (url string, header http.Header, request object) {
+	url, model, header := a.endpoint()
+	header.Set("Anthropic-Version", "2023-06-01")
+	request = object{"model": model, "system": a.systemPrompt(), "max_tokens": 1024, "messages": a.messages, "stream": !a.is("whole-replies")}
 	if tools != nil {
 		request["tools"] = tools
 	}
 	switch {
-	case a.is("own-model"):
+	case a.is("own-model"), a.is("model-at-first-only") && a.resumed, a.is("restore-loses-model") && a.resumed && a.served.Load() == 0:
 		request["model"] = "claude-opus-4-8"
-	case a.is("own-prompt"):
-		request["system"] = "Be brief."
-	case a.is("no-version-header"):
+	case a.is("no-version-header"), a.is("no-version-for-openrouter") && a.request.Config.Profile.Mode != "":
 		header.Del("Anthropic-Version")
 	case a.is("no-max-tokens"):
 		delete(request, "max_tokens")
@@ -65,7 +98,7 @@ func (a *agent) modelRequest(tools []object) (object, http.Header) {
 	case a.is("one-call-at-a-time"):
 		request["tool_choice"] = object{"type": "auto", "disable_parallel_tool_use": true}
 	}
-	return request, header
+	return url, header, request
 }
 
 func (a *agent) ask(ctx context.Context, tools []object) (reply answer, _ error) {
@@ -79,8 +112,9 @@ func (a *agent) ask(ctx context.Context, tools []object) (reply answer, _ error)
 		return reply, errors.New("no gateway is set up")
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
-	request, header := a.modelRequest(tools)
-	body, err := post(ctx, transport, "https://api.anthropic.com/v1/messages", header, request)
+	a.steps++
+	url, header, request := a.modelRequest(tools)
+	body, err := post(ctx, transport, url, header, request)
 	switch {
 	case err != nil && (!errors.Is(err, io.ErrUnexpectedEOF) || !a.is("ignores-dropped-stream")):
 		return reply, err

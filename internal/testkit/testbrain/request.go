@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// turnRequest has the fields of the contract, and no other.
+// turnRequest has the fields of the contract, and the profile.
 type turnRequest struct {
 	ContractVersion string `json:"contract_version"`
 	TurnID          string `json:"turn_id"`
@@ -22,6 +22,11 @@ type turnRequest struct {
 		StateDir     string `json:"state_dir"`
 		Resume       bool
 		MaxTurns     int `json:"max_turns"`
+		Profile      struct {
+			Mode    string
+			BaseURL string `json:"base_url"`
+			AuthEnv string `json:"auth_env"`
+		} `json:"endpoint_profile"`
 	}
 }
 
@@ -50,6 +55,9 @@ func (b *brain) readRequest(r *http.Request) (request turnRequest, status int, e
 	}
 	if request.ContractVersion != "1" && !b.is("any-version") {
 		return request, http.StatusUpgradeRequired, errors.New("this brain speaks contract version 1")
+	}
+	if b.is("needs-deadline") && !bytes.Contains(body, []byte("deadline_s")) {
+		return request, http.StatusBadRequest, errors.New("config.deadline_s is required")
 	}
 	if b.is("first-item-only") {
 		request.Input = request.Input[:1]

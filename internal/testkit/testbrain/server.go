@@ -29,6 +29,8 @@ type brain struct {
 	claimed, conflicted, aborted atomic.Bool
 	served                       atomic.Int64
 	mcp                          atomic.Pointer[toolClient]
+	// leftover is an earlier turn that goes on when the next begins.
+	leftover atomic.Pointer[agent]
 }
 
 func (b *brain) is(quirk string) bool { return slices.Contains(b.quirks, quirk) }
@@ -168,6 +170,11 @@ func (b *brain) serveTurn(w http.ResponseWriter, r *http.Request, request turnRe
 			}
 		}
 		out.done(a.asked, err)
+		if a.asked && b.is("runs-on-after-ask") {
+			time.AfterFunc(100*time.Millisecond, a.goOn)
+		} else if a.asked && b.is("wakes-in-next-turn") {
+			b.leftover.Store(a)
+		}
 		if b.is("deferred-say") {
 			time.AfterFunc(200*time.Millisecond, func() {
 				if !b.busy.Load() {

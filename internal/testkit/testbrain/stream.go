@@ -2,6 +2,7 @@ package testbrain
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,11 @@ func (b *brain) breakResponse(w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, "<html><h1>\x1b[2JInternal Server Error</h1>\n::error::```]]></html>", http.StatusInternalServerError)
 	case b.is("html-stream"):
 		fmt.Fprint(w, "<html>\n<body>Welcome</body>\n</html>\n")
+	case b.is("gzips-stream"):
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		fmt.Fprintln(packed, `{"kind":"done","reason":"quiescent"}`)
+		_ = packed.Close()
 	case b.is("hangs"):
 		select {}
 	case b.is("hangs-midway"):
@@ -107,7 +113,17 @@ func (s *stream) step(event object) {
 	case s.is("msg-as-string"):
 		step["msg"] = fmt.Sprint(event)
 	case s.is("own-events") && event["type"] == "assistant":
-		step["kind"] = "text"
+		step["kind"], event["type"] = "text", "text"
+	case s.is("type-only-in-kind"), s.is("result-without-type") && event["type"] == "result":
+		delete(event, "type")
+	case s.is("capital-keys"):
+		step["msg"] = object{"Type": event["type"], "Message": event["message"]}
+	case s.is("own-kinds"):
+		step["kind"] = "event"
+	case s.is("no-kind"):
+		delete(step, "kind")
+	case s.is("no-seq"):
+		delete(step, "seq")
 	case s.is("no-usage"):
 		delete(event, "usage")
 	case s.is("floods-log") && s.seq == 1:

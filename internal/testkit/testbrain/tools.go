@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"sync/atomic"
+	"time"
 )
 
 const toolPrefix = "mcp__oc__"
@@ -15,6 +16,7 @@ const toolPrefix = "mcp__oc__"
 type toolClient struct {
 	endpoint  string
 	transport *http.Transport
+	accept    string
 	// offered are the tools as the model gets them.
 	offered []object
 }
@@ -27,7 +29,10 @@ func (b *brain) connect(ctx context.Context, endpoint string) (*toolClient, erro
 	if b.is("no-tools") {
 		return &toolClient{}, nil
 	}
-	c := &toolClient{endpoint: endpoint, transport: &http.Transport{DisableKeepAlives: !cached}}
+	c := &toolClient{endpoint: endpoint, transport: &http.Transport{DisableKeepAlives: !cached}, accept: "application/json, text/event-stream"}
+	if b.is("accepts-anything") {
+		c.accept = "*/*"
+	}
 	if b.is("one-connection") {
 		c.transport.DialContext = dialOnce()
 	}
@@ -60,6 +65,29 @@ func (b *brain) connect(ctx context.Context, endpoint string) (*toolClient, erro
 	return c, nil
 }
 
+// openEvents opens the event stream, as the official clients do, if a quirk says so. The function that it returns takes the turn's failure.
+func (a *agent) openEvents(ctx context.Context) (finish func(error)) {
+	finish = func(error) {}
+	if !a.is("event-stream") {
+		return finish
+	}
+	request, _ := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet, a.tools.endpoint, nil)
+	request.Header.Set("Accept", "text/event-stream")
+	response, err := a.tools.transport.RoundTrip(request) //nolint:bodyclose // that is the quirk
+	if err != nil {
+		return finish
+	}
+	return func(failure error) {
+		switch {
+		case a.is("never-closed"), a.is("open-after-error") && failure != nil:
+		case a.is("closed-just-after-done"):
+			time.AfterFunc(50*time.Millisecond, func() { response.Body.Close() })
+		default:
+			response.Body.Close()
+		}
+	}
+}
+
 func dialOnce() func(context.Context, string, string) (net.Conn, error) {
 	var dialled atomic.Bool
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -89,7 +117,7 @@ func (c *toolClient) call(ctx context.Context, name string, arguments any) (text
 }
 
 func (c *toolClient) request(ctx context.Context, method string, params object, result any) error {
-	header := http.Header{"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"}}
+	header := http.Header{"Accept": {c.accept}, "Mcp-Protocol-Version": {"2025-06-18"}}
 	body, err := post(ctx, c.transport, c.endpoint, header, object{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
 	if err != nil {
 		return err

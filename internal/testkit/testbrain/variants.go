@@ -50,11 +50,19 @@ func Faults() []Fault {
 		{"any-version", "turn.version", `200 OK`},
 		{"dies-of-bad-json", "turn.malformed", `(?s)exited with status 1.*SyntaxError`},
 		{"strict-fields", "turn.unknown-fields", `400 Bad Request: .*unknown field`},
+		{"needs-deadline", "turn.unknown-fields", `400 Bad Request: .*deadline_s is required`},
 		{"first-item-only", "turn.input", `U\+2028.* never reached the model`},
 		{"decodes-packets", "turn.input", `split across packets differs .*\\ufffd`},
 		{"small-bodies", "turn.input", `413 Request Entity Too Large`},
 		{"own-model", "turn.config", `a request for "claude-opus-4-8"`},
 		{"own-prompt", "turn.config", `system prompt is Be brief`},
+		{"model-at-first-only", "turn.config", `a request for "claude-opus-4-8"`},
+		{"restore-loses-model", "turn.config", `a request for "claude-opus-4-8"`},
+		{"own-preamble,prompt-at-first-only", "turn.config", `Your task: ", this one has Carry on\.$`},
+		{"own-preamble,own-prompt", "turn.config", `Your task: Be brief\.$`},
+		{"no-prompt-after-tools", "turn.config", `system prompt is Carry on`},
+		{"first-line-of-prompt", "turn.config", `system prompt differs at byte \d+: ".*code word\.`},
+		{"accepts-anything", "turn.completes", `406 Not Acceptable`},
 		{"one-turn", "turn.warm", `exited with status 0`},
 
 		{"logs-to-stream", "stream.ndjson", `line 1 is not a JSON object: debug`},
@@ -62,7 +70,10 @@ func Faults() []Fault {
 		{"html-stream", "stream.ndjson", `line 1 is not a JSON object: <html>`},
 		{"endless-line", "stream.ndjson", `longer than 64 MB`},
 		{"no-newlines", "stream.ndjson", `line 1 is not a JSON object: {"kind"`},
-		{"same-seq", "stream.envelope", `seq 0 after seq 0`},
+		{"gzips-stream", "stream.ndjson", `the encoding "gzip", which the request did not ask for`},
+		{"same-seq", "stream.seq", `seq 0 after seq 0`},
+		{"no-seq", "stream.seq", `no number as its seq`},
+		{"no-kind", "stream.envelope", `no string as its kind`},
 		{"msg-as-string", "stream.envelope", `no object as its msg`},
 		{"no-done", "stream.done", `ended with no done line`},
 		{"two-dones", "stream.done", `comes after done`},
@@ -72,7 +83,10 @@ func Faults() []Fault {
 		{"floods-stream", "stream.done", `went past 100000 lines`},
 		{"left-open", "stream.done", `still open 5s after done`},
 		{"one-burst", "stream.live", `no step until`},
-		{"own-events", "stream.native", `no text, among steps of the kinds system, text, result`},
+		{"own-events", "stream.native", `no text, among steps whose msg.type is system, text, result`},
+		{"type-only-in-kind", "stream.native", `no text, among steps whose msg.type is missing`},
+		{"capital-keys", "stream.native", `no text, among steps whose msg.type is missing`},
+		{"result-without-type", "stream.usage", `none, among steps whose msg.type is system, assistant, missing`},
 		{"no-usage", "stream.usage", `none, among steps`},
 
 		{"no-tools", "tools.roundtrip", `no request reached the endpoint`},
@@ -80,6 +94,10 @@ func Faults() []Fault {
 		{"drops-results", "tools.roundtrip", `the model was given "ok"`},
 		{"ask-is-quiescent", "tools.ask", `the reason "quiescent"`},
 		{"goes-on-after-ask", "tools.ask-stops", `bash was called after ask`},
+		{"runs-on-after-ask", "tools.ask-stops", `the model was called after done`},
+		{"wakes-in-next-turn", "tools.ask-stops", `without that answer`},
+		{"event-stream,never-closed", "tools.closed", `event stream was still open`},
+		{"event-stream,open-after-error", "tools.closed", `event stream was still open`},
 		{"throws-tool-errors", "tools.error", `the reason "error": the tool failed`},
 		{"deferred-say", "tools.idle", `say was called between turns`},
 		{"one-connection", "tools.reconnect", `the connection to the tools is closed`},
@@ -128,6 +146,19 @@ func Faults() []Fault {
 		{"key-in-error", "secrets.stream", `holds the key`},
 		{"key-in-state", "secrets.state", `state_dir/settings.json`},
 		{"key-in-log", "secrets.state", `the brain's log`},
+
+		{"ignores-profile", "platform.managed", `403: this session's key works at openrouter.ai only`},
+		{"profile-at-first-only", "platform.managed", `403: this session's key works at openrouter.ai only`},
+		{"joins-base-url-wrongly", "platform.managed", `404: there is nothing at https://openrouter.ai/api/messages`},
+		{"ignores-auth-env", "platform.managed", `401: No auth`},
+		{"strips-managed-prefix", "platform.managed", `claude-opus-4.8 is not a valid model`},
+		{"journal-is-a-file", "platform.state-dir", `journal: is a directory`},
+		{"journal-is-a-file,saves-quietly", "platform.state-dir", `the earlier conversation is gone`},
+		{"trusts-resume", "platform.state-dir", `no such file`},
+		{"clears-state-dir", "platform.state-dir", `state_dir/spool is gone`},
+		{"ignores-skills", "platform.skills", `neither is there`},
+		{"only-skill-names", "platform.skills", `that description is not there`},
+		{"skills-from-project", "platform.skills", `that description is not there`},
 	}
 }
 
@@ -140,7 +171,7 @@ type Oddity struct {
 
 // Oddities lists the legal brains.
 func Oddities() []Oddity {
-	const all = 48
+	const all = 52
 	return []Oddity{
 		{"slow-start", all},
 		{"unavailable-at-first", all},
@@ -150,6 +181,11 @@ func Oddities() []Oddity {
 		{"no-last-newline", all},
 		{"not-chunked", all},
 		{"seq-with-gaps", all},
+		{"own-kinds,indents-prompt,no-version-for-openrouter", all},
+		{"event-stream", all},
+		{"event-stream,closed-just-after-done", all},
+		{"escapes-skills", all + 1},
+		{"meant-to-forget", all - 1},
 		{"whole-replies", all - 1},
 		{"one-call-at-a-time", all - 2},
 		{"no-thinking", all - 1},
@@ -162,7 +198,7 @@ func Oddities() []Oddity {
 		{"idle-just-after-close", all},
 		{"floods-log", all},
 		{"read-only-tools", all - 3},
-		{"no-model", 25},
-		{"no-model,no-tools", 16},
+		{"no-model", 28},
+		{"no-model,no-tools", 18},
 	}
 }

@@ -91,6 +91,17 @@ func (n *Node) Bytes() []byte {
 	return unquote(n.Raw)
 }
 
+// Strings are all those in the value, at any depth. Keys are not among them.
+func (n *Node) Strings() (texts []string) {
+	if n.Kind() == '"' {
+		return []string{n.Text()}
+	}
+	for _, child := range slices.Concat(n.Members(), n.List()) {
+		texts = append(texts, child.Strings()...)
+	}
+	return texts
+}
+
 // Is reports whether the value is one of these strings.
 func (n *Node) Is(texts ...string) bool {
 	value := n.Bytes()

@@ -73,7 +73,7 @@ func Check(r wire.Request, setting Setting) *Refusal {
 
 func (t Table) firstBroken(r *request) *Refusal {
 	for _, rule := range t.Rules {
-		if found := rule.check(r); found != nil {
+		if found := rule.check(r); found != nil && !rule.waivedFor(r.Request) {
 			return newRefusal(r.API, rule, found)
 		}
 	}

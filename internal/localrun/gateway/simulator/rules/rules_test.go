@@ -22,6 +22,7 @@ type example struct {
 	// says is a part of the provider's answer.
 	says    string
 	setting Setting
+	url     string
 }
 
 func with(says string, pairs ...string) example {
@@ -37,6 +38,22 @@ func legal(pairs ...string) example { return with("", pairs...) }
 func (e example) under(name, value string) example {
 	e.header.Set(name, value)
 	return e
+}
+
+func (e example) at(url string) example {
+	e.url = url
+	return e
+}
+
+func illegalManaged() map[string][]example {
+	const right = managedOrigin + "api/v1/chat/completions"
+	named := func(says string) example { return with(says, "model", `"openai/gpt-5.6-sol"`) }
+	return map[string][]example{
+		"host":  {named("works at openrouter.ai only").at("https://api.openai.com/v1/chat/completions")},
+		"path":  {named("nothing at").at(managedOrigin + "api/v1/v1/chat/completions"), named("nothing at").at(managedOrigin + "v1/chat/completions")},
+		"key":   {named("No auth").at(right).under("Authorization", "").under("X-Api-Key", key)},
+		"model": {with("gpt-5.6-sol is not a valid model").at(right)},
+	}
 }
 
 func (e example) in(setting Setting) example {
@@ -68,6 +85,7 @@ func (e example) request(t testing.TB, table string) wire.Request {
 		t.Fatal(err)
 	}
 	r.Header = http.Header{"Authorization": {"Bearer " + key}, "Anthropic-Version": {"2023-06-01"}}
+	r.URL = e.url
 	for name, values := range e.header {
 		r.Header[name] = values
 	}
@@ -79,12 +97,15 @@ func (e example) broken(t *testing.T, table string) (ids []string, first *Refusa
 	r := e.request(t, table)
 	e.setting.Key = key
 	examined, rules := examine(r, e.setting)
+	if first = Check(r, e.setting); table == "managed" {
+		rules, first = managedTable(), CheckManaged(r, key)
+	}
 	for _, rule := range rules.Rules {
 		if rule.check(examined) != nil {
 			ids = append(ids, rule.ID)
 		}
 	}
-	return ids, Check(r, e.setting)
+	return ids, first
 }
 
 func array(values ...string) string { return "[" + strings.Join(values, ", ") + "]" }
@@ -95,7 +116,7 @@ const hello = `{"role":"user","content":"Hello"}`
 func issued(flags uint8) stamp.Stamp { return stamp.Stamp{Reply: [6]byte{1, flags}, Flags: flags} }
 
 func TestEachRuleHasARequestThatBreaksItAlone(t *testing.T) {
-	examples := map[string]map[string][]example{"messages": illegalMessages(t), "responses": illegalResponses(), "chat": illegalChat(), "deepseek": illegalDeepSeek()}
+	examples := map[string]map[string][]example{"messages": illegalMessages(t), "responses": illegalResponses(), "chat": illegalChat(), "deepseek": illegalDeepSeek(), "managed": illegalManaged()}
 	for _, table := range Tables() {
 		for _, rule := range table.Rules {
 			name := strings.TrimPrefix(rule.ID, table.Name+"/")

@@ -1,0 +1,51 @@
+package testbrain
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+func (a *agent) statePath() string {
+	switch {
+	case a.is("state-in-home"):
+		return filepath.Join(os.Getenv("HOME"), "history.json")
+	case a.is("state-outside-journal"), a.is("needs-resume-flag"):
+		return filepath.Join(a.request.Config.StateDir, "history.json")
+	case a.is("journal-is-a-file"):
+		return filepath.Join(a.request.Config.StateDir, "journal")
+	}
+	return filepath.Join(a.request.Config.StateDir, "journal", "history.json")
+}
+
+func (a *agent) load() error {
+	if a.is("clears-state-dir") {
+		_ = os.RemoveAll(filepath.Join(a.request.Config.StateDir, "spool"))
+	}
+	if a.is("remembers-nothing") || a.is("meant-to-forget") || !a.request.Config.Resume && !a.is("state-in-home") && !a.is("state-outside-journal") {
+		return nil
+	}
+	saved, err := os.ReadFile(a.statePath())
+	if err != nil && a.is("trusts-resume") {
+		return err
+	}
+	if a.is("loses-signatures") && a.served.Load() == 0 {
+		saved = regexp.MustCompile(`"signature":"\w*"`).ReplaceAll(saved, []byte(`"signature":""`))
+	}
+	a.resumed = json.Unmarshal(saved, &a.messages) == nil
+	return nil
+}
+
+func (a *agent) save() error {
+	if a.is("key-in-state") {
+		_ = os.WriteFile(filepath.Join(a.request.Config.StateDir, "settings.json"), []byte(os.Getenv("ANTHROPIC_API_KEY")), 0o600)
+	}
+	content, _ := json.Marshal(a.messages)
+	err := errors.Join(os.MkdirAll(filepath.Dir(a.statePath()), 0o700), os.WriteFile(a.statePath(), content, 0o600))
+	if a.is("saves-quietly") {
+		return nil
+	}
+	return err
+}
