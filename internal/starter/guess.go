@@ -126,22 +126,3 @@ func (g *guess) read(dir folder, name, key string) string {
 	}
 	return text
 }
-
-// entry picks the file that starts the brain: the only candidate, or the only
-// one that reads the port's variable. Otherwise it returns "" and says why.
-func (g *guess) entry(dir folder, candidates []string, sought string) string {
-	listeners := slices.DeleteFunc(slices.Clone(candidates), func(name string) bool {
-		return !strings.Contains(g.read(dir, name, "command"), contract.EnvBrainPort)
-	})
-	switch {
-	case len(candidates) == 1:
-		return candidates[0]
-	case len(listeners) == 1:
-		return listeners[0]
-	case len(candidates) == 0:
-		g.doubt("command", "found no %s; write the command that starts the brain", sought)
-	default:
-		g.doubt("command", "any of %q could be the brain; write the command that starts it", candidates)
-	}
-	return ""
-}

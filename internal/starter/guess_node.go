@@ -3,12 +3,7 @@ package starter
 import (
 	"cmp"
 	"encoding/json"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -88,71 +83,4 @@ func (g *guess) nodePackages(dir folder, manifest packageJSON) string {
 	g.Image.Dependencies = project.DependenciesNone
 	g.doubt("image.dependencies", "the image gets node_modules as %s fills it here; with native packages, build on the image's platform", manager)
 	return manager
-}
-
-// nodeCommand starts node itself rather than `npm start`, which needs npm and a shell in the image.
-func (g *guess) nodeCommand(dir folder, manifest packageJSON) {
-	start := manifest.Scripts["start"]
-	words, err := shellquote.Split(start)
-	plain := err == nil && len(words) > 1 && !strings.ContainsAny(start, "$&|;<>`")
-	switch {
-	case plain && words[0] == "node":
-		g.Command = words
-	case plain && words[0] == "tsx" && len(words) == 2 && manifest.Dependencies["tsx"] != "":
-		g.Command = []string{"node", "--import", "tsx", words[1]}
-	default:
-		if entry := g.nodeEntry(dir, manifest); entry != "" {
-			g.Command = []string{"node", entry}
-			if start != "" {
-				g.doubt("command", "the start script %q is more than a call of node, so this is only its likely equivalent", start)
-			}
-		}
-	}
-	if g.Build == "" && manifest.uses("typescript") && dir.has("tsconfig.json") && slices.ContainsFunc(g.Command, isJavaScript) {
-		g.Build = "node_modules/.bin/tsc"
-	}
-}
-
-func (g *guess) nodeEntry(dir folder, manifest packageJSON) string {
-	// `npm init` writes a main whether or not there is such a file.
-	main := path.Clean(manifest.Main)
-	if isJavaScript(main) && (dir.has(main) || g.Build != "" && path.Dir(main) != ".") {
-		return main
-	}
-	var patterns []string
-	for _, name := range []string{"server", "brain", "main", "index", "app"} {
-		for _, extension := range []string{".js", ".[cm]js", ".ts", ".[cm]ts"} {
-			patterns = append(patterns, name+extension, "src/"+name+extension)
-		}
-	}
-	entry := g.entry(dir, dir.glob(patterns...), "start script, main, or file such as server.js or src/index.ts")
-	if strings.HasSuffix(entry, "ts") {
-		return g.compiled(dir, entry)
-	}
-	return entry
-}
-
-// compiled returns where tsc puts a source file. Node runs the source itself if tsc puts it nowhere.
-func (g *guess) compiled(dir folder, source string) string {
-	option := func(name string) string {
-		// tsconfig.json is not JSON: it has comments, often whole options that are switched off.
-		match := regexp.MustCompile(`(?m)^(?:[^/\n]|/[^/*\n])*?"` + name + `"\s*:\s*"?([^",}\r\n]+)`).FindStringSubmatch(g.read(dir, "tsconfig.json", "command"))
-		if match == nil {
-			return ""
-		}
-		return strings.TrimSpace(match[1])
-	}
-	if !dir.has("tsconfig.json") || option("noEmit") == "true" {
-		g.doubt("command", "nothing compiles %s, so this relies on the type stripping of Node.js 22.18 and later", source)
-		return source
-	}
-	if option("outDir") != "" {
-		root := path.Clean(cmp.Or(option("rootDir"), path.Dir(source)))
-		source = path.Join(option("outDir"), strings.TrimPrefix(source, root+"/"))
-	}
-	return strings.TrimSuffix(source, "ts") + "js"
-}
-
-func isJavaScript(name string) bool {
-	return slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(name))
 }

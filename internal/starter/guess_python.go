@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"path"
 	"regexp"
 	"strings"
 
@@ -29,22 +28,6 @@ func (g *guess) fromPython(dir folder) {
 	}
 	g.pythonCommand(dir)
 	g.pythonPackages(dir)
-}
-
-func (g *guess) pythonCommand(dir folder) {
-	candidates := dir.glob("main.py", "server.py", "brain.py", "app.py", "src/main.py", "src/server.py", "*/__main__.py", "src/*/__main__.py")
-	if len(candidates) == 0 {
-		candidates = dir.glob("*.py")
-	}
-	entry := g.entry(dir, candidates, "main.py, server.py or package with a __main__.py")
-	if path.Base(entry) == "__main__.py" {
-		g.Command = []string{"python3", "-m", path.Base(path.Dir(entry))}
-		if strings.Count(entry, "/") == 2 {
-			g.Env["PYTHONPATH"] = "src"
-		}
-	} else if entry != "" {
-		g.Command = []string{"python3", entry}
-	}
 }
 
 // pythonPackages installs into a plain folder: a virtualenv links to this
