@@ -8,7 +8,9 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,20 +22,30 @@ import (
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
-// TestStarters tells the same stories of each starter, with three more commands:
+// TestStarters tells the same stories of each starter, and those in a folder for whether it takes skills.
+// They have four more commands:
 //
-//	starter            set $TEMPLATE and its $PROVIDER, and require what it runs on
-//	keep-session       set $SESSION from the events on stdout
-//	parrot-provider    set $PROVIDER_URL to a model that says back the conversation
+//	starter                            set $TEMPLATE and its $PROVIDER, and require what it runs on
+//	give-skills PROJECT DIR            move DIR into PROJECT, as its agent.skills
+//	keep-session                       set $SESSION from the events on stdout
+//	parrot-provider [SKILL [FILE...]]  set $PROVIDER_URL to a model that says back the conversation,
+//	                                   once it has opened SKILL and read each FILE from that skill's folder
 func TestStarters(t *testing.T) {
 	t.Parallel()
 	for _, template := range starter.Templates() {
 		t.Run(template, func(t *testing.T) {
-			runStories(t, "sdk", commands{
+			extra := commands{
 				"starter":         func(ts *testscript.TestScript, _ bool, _ []string) { chooseStarter(ts, template) },
+				"give-skills":     giveSkills,
 				"keep-session":    keepSession,
 				"parrot-provider": parrotProvider,
-			})
+			}
+			folder := "skills"
+			if template == "codex" {
+				folder = "no-skills"
+			}
+			t.Run(folder, func(t *testing.T) { runStories(t, path.Join("sdk", folder), extra) })
+			runStories(t, "sdk", extra)
 		})
 	}
 }
@@ -59,6 +71,12 @@ func sharePackages(ts *testscript.TestScript, _ bool, args []string) {
 	replaceInFile(ts, false, []string{filepath.Join(dir, "runtime.yaml"), "setup: npm ci", ""})
 }
 
+func giveSkills(ts *testscript.TestScript, _ bool, args []string) {
+	project := ts.MkAbs(args[0])
+	ts.Check(os.Rename(ts.MkAbs(args[1]), filepath.Join(project, "skills")))
+	replaceInFile(ts, false, []string{filepath.Join(project, "runtime.yaml"), "\nagent:\n", "\nagent:\n  skills: skills\n"})
+}
+
 func keepSession(ts *testscript.TestScript, _ bool, _ []string) {
 	match := regexp.MustCompile(`"session":"(ses_\w+)"`).FindStringSubmatch(ts.ReadFile("stdout"))
 	if match == nil {
@@ -67,7 +85,12 @@ func keepSession(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("SESSION", match[1])
 }
 
-func parrotProvider(ts *testscript.TestScript, _ bool, _ []string) {
+func parrotProvider(ts *testscript.TestScript, _ bool, args []string) {
+	var (
+		mu    sync.Mutex
+		heard []string
+		asked int
+	)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		api := wire.API(path.Base(r.URL.Path))
 		body, _ := io.ReadAll(r.Body)
@@ -76,12 +99,40 @@ func parrotProvider(ts *testscript.TestScript, _ bool, _ []string) {
 			wire.WriteError(w, api, http.StatusBadRequest, err.Error())
 			return
 		}
-		heard := request.Texts()
+		mu.Lock()
+		defer mu.Unlock()
+		if !request.Continues { // a request in a thread has only what is new
+			heard = nil
+		}
+		heard = slices.Concat(heard, request.Instructions(), request.Texts())
 		for _, result := range request.ToolResults() {
 			heard = append(heard, result.Text)
 		}
-		simulator.New(simulator.Manner{}).Script().Answer(request, scenario.Reply{Text: "I was sent: " + strings.Join(heard, " | ")}).Write(w)
+		all := strings.Join(heard, " | ")
+		reply := scenario.Reply{Text: "I was sent: " + all}
+		if asked++; asked <= len(args) {
+			reply = useSkill(request.Tools, all, args[:asked])
+		}
+		simulator.New(simulator.Manner{}).Script().Answer(request, reply).Write(w)
 	}))
 	ts.Defer(server.Close)
 	ts.Setenv("PROVIDER_URL", server.URL)
+}
+
+// useSkill opens the skill that is first in steps, or reads the file that is last.
+// Like a real model, it knows the skill's folder only from what it has heard.
+func useSkill(offered []string, heard string, steps []string) scenario.Reply {
+	skill, file, reader := steps[0], "SKILL.md", "read"
+	if len(steps) > 1 {
+		file = steps[len(steps)-1]
+	}
+	if slices.Contains(offered, "Skill") {
+		if len(steps) == 1 {
+			return scenario.Reply{Call: "Skill", Args: map[string]any{"skill": skill}}
+		}
+		reader = "read_skill_file"
+	}
+	folder := regexp.MustCompile(`/[^\s<>"]+/skills/` + skill).FindString(heard)
+	// Not path.Join, which would resolve a ".." before the brain sees it.
+	return scenario.Reply{Call: reader, Args: map[string]any{"path": folder + "/" + file}}
 }
