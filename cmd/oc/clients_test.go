@@ -65,8 +65,9 @@ func TestClients(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, check := range report.Checks {
-				// Only an image has a default port to check, and Chat Completions shows no thinking.
-				cannotApply := check.ID == "health.default-port" || check.ID == "model.thinking" && brain.name == "openai-chat"
+				// Only an image has a default port to check, these brains have no skills, and Chat Completions shows no thinking.
+				cannotApply := check.ID == "health.default-port" || check.ID == "platform.skills" ||
+					check.ID == "model.thinking" && brain.name == "openai-chat"
 				if check.Status != validate.Pass && (check.Status != validate.Skip || !cannotApply) {
 					t.Errorf("%s %s: %s", check.Status, check.ID, check.Message)
 				}
