@@ -3,10 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,13 +26,14 @@ import (
 // each " ; ". An instruction that starts with "@N " is for attempt N alone.
 func puppetMain() {
 	var busy atomic.Bool
+	var slow slowCall
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"status":"ready","contract_version":"1","busy":%t}`, busy.Load())
 	})
 	mux.HandleFunc("POST /turn", func(w http.ResponseWriter, r *http.Request) {
 		busy.Store(true)
-		p := &puppet{w: w, ctx: r.Context(), done: `{"kind":"done","reason":"quiescent"}`}
+		p := &puppet{w: w, ctx: r.Context(), slow: &slow, done: `{"kind":"done","reason":"quiescent"}`}
 		p.body, _ = io.ReadAll(r.Body)
 		_ = json.Unmarshal(p.body, &p.request)
 		for instruction := range strings.SplitSeq(p.request.Input[0].Content, " ; ") {
@@ -50,6 +55,7 @@ type puppet struct {
 	request  contract.TurnRequest
 	done     string
 	stayBusy bool
+	slow     *slowCall
 }
 
 func (p *puppet) obey(instruction string) {
@@ -93,6 +99,20 @@ func (p *puppet) obey(instruction string) {
 		time.Sleep(time.Hour)
 	case "stay-busy":
 		p.stayBusy = true
+	case "encode":
+		p.w.Header().Set("Content-Encoding", rest)
+	case "open-events":
+		request, _ := http.NewRequest(http.MethodGet, p.request.Config.MCPEndpoint, nil)
+		request.Header.Set("Accept", "text/event-stream")
+		p.text(statusOf(http.DefaultClient.Do(request))) //nolint:bodyclose // that is the instruction
+	case "call-through-proxy":
+		proxy, _ := url.Parse(os.Getenv("HTTP_PROXY"))
+		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
+		p.text(statusOf(client.Post(p.request.Config.MCPEndpoint, "application/json", nil))) //nolint:bodyclose // only the status matters
+	case "begin-call":
+		p.slow.begin(rest)
+	case "end-call":
+		p.text(p.slow.end())
 	default:
 		p.report(verb, rest)
 	}
@@ -117,8 +137,59 @@ func (p *puppet) report(verb, rest string) {
 		marks, _ := os.ReadFile(path)
 		_ = os.WriteFile(path, append(marks, '|'), 0o600)
 		p.text(fmt.Sprintf("%s=%d resume=%t", rest, len(marks)+1, p.request.Config.Resume))
+	case "show":
+		p.text(describePath(path))
 	case "daemon":
 		_ = exec.Command("setsid", "-f", "sh", "-c", "read _ <>"+rest).Run()
+	}
+}
+
+func describePath(path string) string {
+	if target, err := os.Readlink(path); err == nil {
+		return "links to " + target
+	}
+	if entries, err := os.ReadDir(path); err == nil {
+		listing := "holds"
+		for _, entry := range entries {
+			listing += " " + entry.Name()
+		}
+		return listing
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err.Error()
+	}
+	content, _ := os.ReadFile(path)
+	return fmt.Sprintf("%o %s", info.Mode().Perm(), content)
+}
+
+func statusOf(response *http.Response, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return response.Status + " " + response.Header.Get("Content-Type")
+}
+
+// slowCall is a model request whose body is sent later than its header.
+type slowCall struct{ end func() (status string) }
+
+// begin returns once the gateway asks for the body.
+func (c *slowCall) begin(model string) {
+	roots := x509.NewCertPool()
+	certificates, _ := os.ReadFile(os.Getenv("SSL_CERT_FILE"))
+	roots.AppendCertsFromPEM(certificates)
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, ExpectContinueTimeout: time.Hour}
+	body, writer := io.Pipe()
+	asked, answered := make(chan struct{}), make(chan string)
+	ctx := httptrace.WithClientTrace(context.Background(), &httptrace.ClientTrace{Got100Continue: func() { close(asked) }})
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://api.anthropic.com/v1/messages", body)
+	request.Header = http.Header{"Expect": {"100-continue"}, "X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}, "Anthropic-Version": {"2023-06-01"}}
+	go func() { answered <- statusOf(transport.RoundTrip(request)) }() //nolint:bodyclose // only the status matters
+	<-asked
+	c.end = func() string {
+		fmt.Fprintf(writer, `{"model":%q,"max_tokens":9,"messages":[{"role":"user","content":"hi"}]}`, model)
+		writer.Close()
+		return <-answered
 	}
 }
 

@@ -43,6 +43,55 @@ func TestDevRestartsTheBrainOncePerSave(t *testing.T) {
 	}
 }
 
+func TestDevRestartsTheBrainWithASavedSkill(t *testing.T) {
+	t.Parallel()
+	const config, manifest = puppetConfig + "build: 'true'\n", "---\nname: review\ndescription: Review a diff.\n---\n"
+	d := newDesk(t, config+"agent: {skills: .claude/skills}\n")
+	d.save(".claude/skills/review/SKILL.md", manifest+"Read it once.")
+	oc := d.start("dev")
+	show := func(path, want string) {
+		t.Helper()
+		oc.send("show " + path)
+		oc.await(want)
+		oc.await("✓ completed")
+	}
+	const delivered = "journal/.claude/skills/review/SKILL.md"
+	show(delivered, "Read it once.")
+
+	d.save(".claude/skills/review/SKILL.md", manifest+"Read it twice.")
+	oc.await("restarted the brain")
+	show(delivered, "Read it twice.")
+
+	d.save(".claude/skills/review/SKILL.md", "Read it thrice.")
+	oc.await("SKILL.md:1: the file does not start with front matter")
+	oc.send("/lose-box")
+	show(delivered, "Read it twice.")
+	if builds, starts := strings.Count(oc.String(), "build: true"), strings.Count(oc.String(), "restarted the brain"); builds != 1 || starts != 1 {
+		t.Errorf("%d builds and %d restarts, want one of each:\n%s", builds, starts, oc)
+	}
+
+	d.save("runtime.yaml", config)
+	oc.await("restarted the brain")
+	show("skills-versions", "holds _empty\n")
+	oc.wantExit(0)
+}
+
+func TestDevSaysWhySkillsCannotBeDelivered(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, puppetConfig)
+	d.save("skills/review/SKILL.md", "---\nname: review\ndescription: Review a diff.\n---\n")
+	oc := d.start("dev")
+	oc.send("tally journal")
+	oc.await("✓ completed")
+	d.save("runtime.yaml", puppetConfig+"agent: {skills: skills}\n")
+	oc.await("the session is kept")
+	oc.send("tally journal")
+	oc.await("skills_materialize: the skills cannot be delivered: state_dir/journal is a file")
+	if oc.wantExit(2); strings.Contains(oc.String(), "retrying") {
+		t.Errorf("it was retried:\n%s", oc)
+	}
+}
+
 func TestDevKeepsItsSettingsWhenNewOnesFail(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, puppetConfig)

@@ -33,7 +33,7 @@ func TestDecodeKeepsOnlyTheStartOfAString(t *testing.T) {
 		Whole        Text
 	}
 	long := strings.Repeat("x", 3*pieceBytes)
-	err := Decode([]byte(`{"number":7,"long":"`+long+`","whole":"`+long+`"}`), &got)
+	err := Decode([]byte(`{"Number":7,"Long":"`+long+`","Whole":"`+long+`"}`), &got)
 	if err != nil || len(got.Long) != pieceBytes || got.Number != "" || string(got.Whole) != long {
 		t.Errorf("got %d and %d bytes, %q and %v", len(got.Long), len(got.Whole), got.Number, err)
 	}

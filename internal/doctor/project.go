@@ -23,6 +23,9 @@ const registryTimeout = 10 * time.Second
 func examineProject(dir string) (*project.Project, Finding) {
 	p, err := project.Load(cmp.Or(dir, "."))
 	if err == nil {
+		if _, err := p.LoadSkills(); err != nil {
+			return p, judge("project", "", err, Fail)
+		}
 		return p, Finding{ID: "project", Status: Pass, Message: fmt.Sprintf("%s %s, with sdk %s", p.Name, p.Version, p.SDK)}
 	}
 	if _, absent := os.Stat(project.ConfigName); dir == "" && errors.Is(absent, fs.ErrNotExist) {

@@ -125,12 +125,12 @@ func (a *attempt) finishTools(turn *tools.Turn) {
 func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract.TurnRequest, onDone func()) (contract.Step, error) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	silence := time.AfterFunc(contract.StreamSilence, func() {
+	silence := time.AfterFunc(a.session.silence, func() {
 		a.session.warnf("the stream has been silent for %.0f s, at which production gives the attempt up and retries it; "+
-			"keep a command or a model call shorter than that, or write a blank line meanwhile", contract.StreamSilence.Seconds())
+			"keep a command or a model call shorter than that, or write a blank line meanwhile", a.session.silence.Seconds())
 	})
 	defer silence.Stop()
-	a.backlog.OnRead = func() { silence.Reset(contract.StreamSilence) }
+	a.backlog.OnRead = func() { silence.Reset(a.session.silence) }
 	stream, err := b.Turn(ctx, request, &a.backlog)
 	if err != nil {
 		return contract.Step{}, err

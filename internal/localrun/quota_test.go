@@ -19,10 +19,7 @@ import (
 
 // Each turn begins with its quota nearly used.
 func TestAnEndlessTurnEndsAtItsLimit(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "testbrain")
-	if err := testbrain.Build(t.Context(), program); err != nil {
-		t.Fatal(err)
-	}
+	program := buildBrain(t)
 	for _, c := range []struct {
 		flood string
 		used  quota
@@ -56,6 +53,14 @@ func TestAnEndlessTurnEndsAtItsLimit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func buildBrain(t *testing.T) (program string) {
+	program = filepath.Join(t.TempDir(), "testbrain")
+	if err := testbrain.Build(t.Context(), program); err != nil {
+		t.Fatal(err)
+	}
+	return program
 }
 
 func openFlood(t *testing.T, program, flood string) *Session {

@@ -52,13 +52,15 @@ type Session struct {
 	// foreign means that the brain's history may hold what the scripted model did not issue.
 	foreign bool
 	skills  *skills.Bundle
+	// silence is how long a stream may carry no byte before a warning.
+	silence time.Duration
 }
 
 // Open takes over a stored session, new or old, and closes it in the end. The
 // brain's home is as after a lost box: it holds the last checkpoint and nothing
 // else. No brain runs until Restart or the first turn.
 func Open(ctx context.Context, log *store.Writer, options SessionOptions) (*Session, error) {
-	s := &Session{options: options, log: log, readiness: Readiness{hasRun: log.LastSeq() > 0}}
+	s := &Session{options: options, log: log, silence: contract.StreamSilence, readiness: Readiness{hasRun: log.LastSeq() > 0}}
 	s.warnings = once.New(func(message string) { s.warnf("%s", message) })
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())

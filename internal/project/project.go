@@ -11,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/skills"
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
 
@@ -65,6 +66,14 @@ func (p *Project) SkillsDir() string {
 	default:
 		return fsutil.RealPath(filepath.Join(p.Dir, dir))
 	}
+}
+
+// LoadSkills reads that folder. It returns nil if none is named.
+func (p *Project) LoadSkills() (*skills.Bundle, error) {
+	if p.Agent.Skills == "" {
+		return nil, nil
+	}
+	return skills.Load(p.SkillsDir(), p.Agent.Skills)
 }
 
 // Exists reports whether dir has a runtime.yaml, valid or not.

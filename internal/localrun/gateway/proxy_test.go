@@ -19,12 +19,17 @@ import (
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
-func TestThePlaceholderIsInTheSDKsVariable(t *testing.T) {
-	for sdk, want := range map[contract.SDK][2]bool{"claude": {true, false}, "codex": {false, true}, "pi": {true, true}, "custom": {true, true}} {
-		env := newBrain(t, Options{SDK: sdk}).Env()
+func TestThePlaceholderIsInTheVariablesOfTheSDKAndTheModel(t *testing.T) {
+	for runtime, want := range map[string][2]bool{
+		"claude anthropic/claude-opus-4-8": {true, false}, "claude opus": {true, false}, "codex openai/gpt-5.6-sol": {false, true},
+		"claude openai/gpt-5.6-sol": {true, true}, "claude gpt-5.6-sol": {true, true}, "claude deepseek/deepseek-v4-pro": {true, true},
+		"codex anthropic/claude-opus-4-8": {true, true}, "pi anthropic/claude-opus-4-8": {true, true}, "custom opus": {true, true},
+	} {
+		sdk, model, _ := strings.Cut(runtime, " ")
+		env := newBrain(t, Options{SDK: contract.SDK(sdk), Model: model}).Env()
 		for i, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"} {
 			if strings.HasPrefix(proc.Getenv(env, name), "osb_sealed_") != want[i] {
-				t.Errorf("%s: %v", sdk, env)
+				t.Errorf("%s: %v", runtime, env)
 			}
 		}
 	}

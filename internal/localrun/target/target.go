@@ -95,10 +95,10 @@ func Running(dir string) (*Target, error) {
 // LoadSkills reads the folder that agent.skills names. It returns nil if there is none for the brain to get.
 func (t *Target) LoadSkills() (*skills.Bundle, error) {
 	p := t.source()
-	if p == nil || p.Agent.Skills == "" {
+	if p == nil {
 		return nil, nil
 	}
-	bundle, err := skills.Load(p.SkillsDir(), p.Agent.Skills)
+	bundle, err := p.LoadSkills()
 	if contract.SkillsLink(p.SDK) == "" {
 		return nil, err
 	}
