@@ -17,11 +17,11 @@ func (r *Rig) Diagnose(message string) string {
 	if b == nil {
 		return ""
 	}
-	// Claude Code tells its reason only on stderr, which some versions of the SDK drop.
 	evidence, asRoot := message+b.LogTail(), os.Geteuid() == 0 && !r.options.Launcher.Isolated()
+	// Claude Code tells its reason only on stderr, which some versions of the SDK drop.
+	unexplained := strings.Contains(evidence, "Claude Code process exited with code 1") && !strings.Contains(evidence, "stderr:")
 	switch {
-	case strings.Contains(evidence, "cannot be used with root/sudo privileges"),
-		asRoot && strings.Contains(evidence, "Claude Code process exited with code 1") && r.Gateway.Connections() == 0:
+	case strings.Contains(evidence, "cannot be used with root/sudo privileges"), asRoot && unexplained && !r.Gateway.Asked():
 		return "`oc` runs as root, and there Claude Code refuses to bypass permissions. Run `oc` as an ordinary user, or run the image, whose user is not root. " +
 			"`permissionMode: \"dontAsk\"` with `allowedTools` works for any user."
 	case r.Skills != nil && journalIsFolder.MatchString(evidence):

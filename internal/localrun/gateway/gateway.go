@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/proxy"
@@ -63,6 +64,7 @@ type Gateway struct {
 	placeholder string
 	model       *simulator.Model
 	warnings    *once.Messages
+	asked       atomic.Bool
 }
 
 // Start listens on a free port of 127.0.0.1. Until SetResponder is called, the
@@ -129,6 +131,9 @@ func (g *Gateway) Placeholder() string { return g.placeholder }
 // Connections counts the brain's proxy requests, refused ones too. A tunnel
 // counts once, however many model requests it carries.
 func (g *Gateway) Connections() int { return g.proxy.Arrivals() }
+
+// Asked reports whether any of them was for the model.
+func (g *Gateway) Asked() bool { return g.asked.Load() }
 
 // SetResponder says who plays the model from now on. A live model ignores it.
 func (g *Gateway) SetResponder(respond simulator.Responder) { g.SetScript(respond, g.options.Manner) }

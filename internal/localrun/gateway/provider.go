@@ -42,6 +42,7 @@ func (g *Gateway) apiOf(r *http.Request) (API, bool) {
 }
 
 func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
+	g.asked.Store(true)
 	// A request belongs to the attempt that it began in, however slowly its body comes.
 	observer, script := g.observe(), g.model.Script()
 	request, refusal := readRequest(r, api)
