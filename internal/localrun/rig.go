@@ -52,7 +52,7 @@ type RigOptions struct {
 	// Dir is a private folder for the rig's files, which outlive it.
 	Dir       string
 	SessionID string
-	// Observe and Warn are those of gateway.Options.
+	// Observe and Warn are those of gateway.Options, but Warn must be set.
 	Observe func() gateway.Observer
 	Warn    func(string)
 	// ToolRefused, if set, is told of each tool call that was not run.
@@ -182,6 +182,7 @@ func (r *Rig) StartBrain(ctx context.Context) (*brain.Brain, error) {
 	if _, err := r.layOutState(); err != nil {
 		return nil, err
 	}
+	r.warnOfOverriddenEnv()
 	b, err := brain.Start(ctx, r.options.Launcher, brain.LaunchOptions{
 		Home: r.Home, StateDir: r.StateDir, Env: r.variables(), Gateway: r.Gateway, Tools: r.Tools, Log: r.log, DefaultPort: r.options.DefaultPort,
 	})

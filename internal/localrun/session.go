@@ -115,9 +115,6 @@ func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
 		}
 	}
 	s.options.Runtime, s.options.Setting = runtime, setting
-	for _, name := range rig.Overridden() {
-		s.warnf("env sets %s, but the brain gets the platform's value; give yours another name", name)
-	}
 	return nil
 }
 

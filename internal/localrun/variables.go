@@ -19,15 +19,13 @@ func (r *Rig) brainStateDir() string {
 	return r.StateDir
 }
 
-// Overridden names the variables of the runtime's env for which the brain gets the adapter's value.
-func (r *Rig) Overridden() (names []string) {
+func (r *Rig) warnOfOverriddenEnv() {
 	for _, variable := range r.variables() {
 		name, _, _ := strings.Cut(variable, "=")
 		if _, set := r.options.Config.Env[name]; set {
-			names = append(names, name)
+			r.options.Warn("env sets " + name + ", but the brain gets the platform's value; give yours another name")
 		}
 	}
-	return names
 }
 
 // variables are those that a brain inherits from the production adapter.

@@ -68,7 +68,7 @@ func isLitter(name string) bool {
 func (l *loader) checkHasManifest(skill string) error {
 	entries, err := fs.ReadDir(l.tree, skill)
 	if err != nil {
-		return nil //nolint:nilerr // the walk meets it next, and reports it
+		return nil // the walk meets it next, and reports it
 	}
 	hint := "write one, with a name and a description, or move the folder out of " + l.name
 	for _, entry := range entries {

@@ -22,10 +22,10 @@ func Prepare(ctx context.Context, loader target.Loader, t *target.Target, sandbo
 		o.Subject, o.URL = SubjectURL, strings.TrimRight(url, "/")
 		// No tool runs for such a brain, so it needs no sandbox.
 		o.Hands, err = hands.Choose(ctx, hands.Request{Engine: hands.Host, Environ: loader.Environ})
-	} else if t.Skills, err = t.LoadSkills(); err != nil {
-		return Options{}, err
 	} else if o.Hands, err = loader.ChooseHands(ctx, t, sandbox, false); err == nil {
-		err = loader.Build(ctx, t)
+		if err = loader.Build(ctx, t); err == nil {
+			t.Skills, err = t.LoadSkills()
+		}
 	}
 	if err != nil {
 		return Options{}, err

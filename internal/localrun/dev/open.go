@@ -117,11 +117,6 @@ func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting lo
 	if err := d.findTarget(ctx, earlier); err != nil {
 		return setting, err
 	}
-	// A session that goes on has its own, whatever has become of the folder.
-	if d.target.Skills, err = d.target.LoadSkills(); err != nil && earlier == nil {
-		return setting, err
-	}
-	d.savedSkills = describeSkills(d.target.Skills, err)
 	live, err := d.chooseModel(d.target.Config)
 	if err != nil {
 		return setting, err
@@ -133,7 +128,14 @@ func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting lo
 		return setting, err
 	}
 	d.startWatching()
-	return setting, d.build(ctx, d.target)
+	if err := d.build(ctx, d.target); err != nil {
+		return setting, err
+	}
+	d.target.Skills, err = d.target.LoadSkills()
+	if d.savedSkills = describeSkills(d.target.Skills, err); earlier != nil {
+		return setting, nil // it has its own, whatever has become of the folder
+	}
+	return setting, err
 }
 
 // findTarget works out what to run. A session keeps the image that it began with.

@@ -69,12 +69,12 @@ func (d *Driver) reload(ctx context.Context, rebuild bool) error {
 			return err
 		}
 	}
-	if changed, err := d.takeSavedSkills(); err != nil && !rebuild {
+	changed, err := d.takeSavedSkills()
+	if !rebuild && (err != nil || !changed) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		d.options.Feed.Publish(feed.Failure{Err: err}) // the new build starts with the old ones
-	} else if !changed && !rebuild {
-		return nil
 	}
 	if err := d.restart(ctx); err != nil {
 		return err

@@ -92,7 +92,7 @@ func Running(dir string) (*Target, error) {
 	return &Target{Runtime: localrun.Runtime{Config: p.Config}, Project: p}, nil
 }
 
-// LoadSkills reads the folder that agent.skills names. It returns nil if there is none for the brain to get.
+// LoadSkills follows Build, which may write to the folder of skills. It returns nil if there is none for the brain to get.
 func (t *Target) LoadSkills() (*skills.Bundle, error) {
 	p := t.source()
 	if p == nil {

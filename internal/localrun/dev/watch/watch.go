@@ -80,7 +80,7 @@ func (w *Watcher) watchAside() {
 	folders := 0
 	_ = filepath.WalkDir(w.aside, func(path string, entry fs.DirEntry, err error) error { // the caller reads it before each turn anyway
 		if err != nil || !entry.IsDir() {
-			return nil
+			return err
 		}
 		if folders++; folders > maxFolders {
 			return fs.SkipAll
