@@ -49,13 +49,19 @@ func (l *loader) visit(path string, entry fs.DirEntry, err error) error {
 		return problem.New(problem.Local, "%s is a link or a special file, and a bundle of skills holds only plain ones", shown).Hint("put a copy in its place")
 	case atTop && entry.IsDir():
 		return l.checkHasManifest(path)
-	case atTop && strings.EqualFold(path, ManifestName):
+	case atTop && l.looksLikeSkill(path):
 		return problem.New(problem.Local, "%s is not in a skill's folder", shown).
-			Hint("agent.skills names the folder that holds the skills: name the one above, or move the file to %s", filepath.Join(l.name, "NAME", ManifestName))
+			Hint("move it to %s; agent.skills names the folder that holds each skill's folder", filepath.Join(l.name, "NAME", ManifestName))
 	case !atTop && !entry.IsDir():
 		return l.add(path, shown)
 	}
 	return nil
+}
+
+// looksLikeSkill tells one that lacks its folder from a note such as README.md.
+func (l *loader) looksLikeSkill(path string) bool {
+	file, _ := l.read(path) // what cannot be read is left out too
+	return strings.EqualFold(path, ManifestName) || filepath.Ext(path) == ".md" && strings.HasPrefix(strings.TrimPrefix(file.Text, "\uFEFF"), "---")
 }
 
 // isLitter is true of what editors, file managers and Python leave in a folder.

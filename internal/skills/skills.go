@@ -37,8 +37,8 @@ type File struct {
 type Skill struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
-	// Unlisted asks the SDK not to tell the model.
-	Unlisted bool `yaml:"disable-model-invocation"`
+	// Unlisted is "true", quoted or not, to ask the SDK not to tell the model.
+	Unlisted string `yaml:"disable-model-invocation"`
 	// Other holds the keys that only some SDKs know.
 	Other map[string]any `yaml:",inline"`
 }

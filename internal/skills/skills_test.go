@@ -26,16 +26,17 @@ func load(t *testing.T, files map[string]string) (*Bundle, error) {
 
 func TestAnErrorNamesTheFileAndLine(t *testing.T) {
 	for manifest, want := range map[string]string{
-		"# Review\n":                         ":1: the file does not start with front matter",
-		"\n" + review:                        ":1: the file does not start with front matter",
-		"":                                   ":1: the file does not start with front matter",
-		"---\nname: review\n":                ":1: the front matter that starts here has no end",
-		"---\n---\n":                         ":1: the front matter has no name",
-		"---\nname: review\n---\n":           ":1: the front matter has no description",
-		"---\n- review\n---\n":               ":2: ",
-		"---\nname: Review\n---\n":           `:2: "Review" cannot name a skill`,
-		"---\nname: re--view\n---\n":         `:2: "re--view" cannot name a skill`,
-		"---\nlicense: MIT\nname: ship\n---": `:3: the name "ship" is not that of its folder, "review"`,
+		"# Review\n":               ":1: the file does not start with front matter",
+		"\n" + review:              ":1: the file does not start with front matter",
+		"":                         ":1: the file does not start with front matter",
+		"---\nname: review\n":      ":1: the front matter that starts here has no end",
+		"---\n---\n":               ":1: the front matter has no name",
+		"---\nname: review\n---\n": ":1: the front matter has no description",
+		"---\n- review\n---\n":     ":2: ",
+		"---\nname: review\ndescription: >\n  Review.\nargument-hint: [file] [mode]\nlicense: MIT\n---\n": " is not valid YAML: at or after line 5",
+		"---\nname: Review\n---\n":                                                   `:2: "Review" cannot name a skill`,
+		"---\nname: re--view\n---\n":                                                 `:2: "re--view" cannot name a skill`,
+		"---\nlicense: MIT\nname: ship\n---":                                         `:3: the name "ship" is not that of its folder, "review"`,
 		"---\nname: review\ndescription: ' '\n---\n":                                 ":3: description is empty",
 		"---\nname: review\ndescription: [a, b]\n---\n":                              ":3: description",
 		"---\nname: review\ndescription: Use when: asked\n---\n":                     " is not valid YAML: line 3",
@@ -52,10 +53,11 @@ func TestAnErrorNamesTheFileAndLine(t *testing.T) {
 
 func TestWhatIsNoBundleIsRefused(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"skills/SKILL.md is not in a skill's folder": {"SKILL.md": review},
-		"rename skill.md to SKILL.md":                {"review/skill.md": review},
-		"skills/team has no SKILL.md":                {"team/review/SKILL.md": review},
-		"skills/review/logo.png:1: a NUL byte":       {"review/SKILL.md": review, "review/logo.png": "PNG\x00"},
+		"skills/SKILL.md is not in a skill's folder":  {"SKILL.md": review},
+		"skills/review.md is not in a skill's folder": {"review.md": review},
+		"rename skill.md to SKILL.md":                 {"review/skill.md": review},
+		"skills/team has no SKILL.md":                 {"team/review/SKILL.md": review},
+		"skills/review/logo.png:1: a NUL byte":        {"review/SKILL.md": review, "review/logo.png": "PNG\x00"},
 	} {
 		if _, err := load(t, files); err == nil || !strings.Contains(err.Error()+problem.HintOf(err), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -99,7 +101,7 @@ func TestTheLimitsAreExact(t *testing.T) {
 }
 
 func TestAManifestIsReadAsPeopleSaveIt(t *testing.T) {
-	const manifest = "---\nname: 2024\nallowed-tools: [Read]\ndescription: >\n  Close the\n  year.\n---\nText\n---\nMore\n"
+	const manifest = "---\nname: 2024\nallowed-tools: [Read]\ndisable-model-invocation: \"true\"\ndescription: >\n  Close the\n  year.\n---\nText\n---\nMore\n"
 	for how, saved := range testkit.AsSaved(manifest) {
 		bundle, err := load(t, map[string]string{"2024/SKILL.md": saved})
 		if strings.HasPrefix(how, "UTF-16") {

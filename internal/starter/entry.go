@@ -19,7 +19,11 @@ func (g *guess) entry(code *sources, stated, sought string) string {
 	candidates := code.listeners(others)
 	switch {
 	case len(others) < len(code.readers):
-		candidates = slices.DeleteFunc(candidates, func(file string) bool { return own[code.module(file)] })
+		if code.rank(code.fileOf(stated)) < 0 && !slices.Contains(code.readers, code.module(stated)) {
+			// An adapter may share its settings with the server.
+			candidates = append(code.usualOf(code.listeners(code.readers)), candidates...)
+		}
+		candidates = slices.DeleteFunc(slices.Compact(candidates), func(file string) bool { return own[code.module(file)] })
 		return g.first(append([]string{stated}, candidates...))
 	case code.partial:
 		g.doubt("command", "the project is too big to search all of it for what reads %s", port)

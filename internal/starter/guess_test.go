@@ -175,11 +175,11 @@ var entries = map[string]struct {
 	"a main that is a library":  {tree{"package.json": `{"main": "lib.js"}`, "lib.js": "", "run.js": jsPort}, "node run.js", lost},
 	"an adapter and two brains": {adapted(tree{"src/a.ts": jsPort, "src/server.ts": jsPort}), "node dist/server.js", several},
 
-	"a start script that imports its config": {
+	"a start script that shares its config with a server": {
 		tree{
 			"package.json": starting("node a.js"), "a.js": `require("./config")`, "server.js": `require("./config")`,
 			"config.js": "const { HOME, OC_BRAIN_PORT = 1 } = process.env",
-		}, "node a.js", "",
+		}, "node a.js", several,
 	},
 	"a config behind an alias": {
 		adapted(tree{"src/adapter.ts": `import env from "@/env"`, "src/env.ts": "z.object({ OC_BRAIN_PORT: z.string() })"}), "node dist/adapter.js", "",

@@ -35,12 +35,13 @@ func platformChecks(trials trials) []Check {
 		ID: "platform.skills", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "With `agent.skills`, each skill's name and description reach the model, from where the platform delivers them.",
 		Fix: "Load the skills in `state_dir/journal/.claude/skills`, which is `OC_SKILLS_DIR`, or for pi in `state_dir/journal/.agents/skills`. " +
-			"With their own tools off, Claude and pi may list none, so put the list in the system prompt. `src/skills.ts` of those two starters does.",
+			"With their own tools off, Claude and pi may list none, so put the list in the system prompt. `src/skills.ts` of those two starters does. " +
+			"An SDK may also drop or cut a description that is a number, or holds `---`.",
 		judge: skillsReachModel(trials),
 	}}
 }
 
-// managedTrial runs two turns on the platform's model credit.
+// managedTrial runs two turns on the platform's model credit, and one after a lost box.
 type managedTrial struct {
 	traits
 	model string
@@ -54,14 +55,14 @@ func (t *managedTrial) stage(h *harness) {
 	profile := h.rig.Gateway.Profile()
 	sent := fmt.Sprintf("with the model %q and a managed endpoint_profile, whose base_url is %s and whose auth_env is %s", t.model, profile.BaseURL, profile.AuthEnv)
 	if t.turns = []*turn{h.run(turnSpec{sent: sent})}; t.turns[0].unfinished() == nil {
-		t.turns = append(t.turns, h.run(turnSpec{sent: "a second turn " + sent}))
+		t.turns = append(t.turns, h.run(turnSpec{sent: "a second turn " + sent}), h.runAfterLoss(turnSpec{sent: "to a new process, " + sent}))
 	}
 }
 
 func (t *managedTrial) routed() *finding {
 	found := t.withoutModel().inapplicable()
 	for _, played := range t.turns {
-		found = cmp.Or(found, played.misrouted(t.model).unless("turn.config", "turn.unknown-fields"))
+		found = cmp.Or(found, played.misrouted(t.model).unless("turn.config", "turn.unknown-fields", "state.restore"))
 	}
 	return found
 }
@@ -88,12 +89,17 @@ func (t *stateDirTrial) stage(h *harness) {
 	if t.first = h.run(t.plant(h, sent)); t.first.unfinished() != nil {
 		return
 	}
-	for _, name := range []string{contract.SpoolName, contract.DigestName, contract.PIDName, contract.LogName} {
+	for _, name := range adapterFiles() {
 		if _, err := os.Lstat(filepath.Join(h.rig.StateDir, name)); err != nil {
 			t.removed = name
 		}
 	}
 	t.restored = h.runAfterLoss(turnSpec{sent: "the next turn in that state_dir, to a new process"})
+}
+
+// adapterFiles are the entries of state_dir that the adapter needs from one turn to the next.
+func adapterFiles() []string {
+	return []string{contract.SpoolName, contract.DigestName, contract.PIDName, contract.LogName}
 }
 
 func (t *stateDirTrial) worked() *finding {
@@ -131,11 +137,16 @@ func skillsReachModel(trials trials) judge {
 		switch {
 		case c.Config.Agent.Skills != "" && contract.SkillsLink(c.Config.SDK) == "":
 			return skip("sdk: %s takes no skills", c.Config.SDK).inapplicable()
+		case c.Subject == SubjectImage && c.Skills == nil:
+			return skip("an image carries no skills; `push` gives it those of agent.skills").inapplicable()
 		case len(listedSkills(c.Skills)) == 0:
 			return skip("there is no skill in agent.skills to tell the model of").inapplicable()
 		}
 		return each(
 			on(trials.first, func(t *firstTrial) *finding { return cmp.Or(t.withoutModel(), t.turn.lacksSkill(c.Skills)) }),
+			also(trials.warm, func(t *warmTrial) *finding {
+				return cmp.Or(t.second.losesSkill(c.Skills), t.restored.losesSkill(c.Skills))
+			}),
 			on(trials.skills, func(t *skillsTrial) *finding { return cmp.Or(t.turn.unfinished(), t.turn.lacksSkill(t.bundle)) }),
 		)(c)
 	}
@@ -145,7 +156,15 @@ func listedSkills(bundle *skills.Bundle) []skills.Skill {
 	if bundle == nil {
 		return nil
 	}
-	return slices.DeleteFunc(bundle.Skills(), func(s skills.Skill) bool { return s.Unlisted })
+	return slices.DeleteFunc(bundle.Skills(), func(s skills.Skill) bool { return s.Unlisted == "true" })
+}
+
+// losesSkill is for a later turn, whose earlier conversation a provider may hold.
+func (t *turn) losesSkill(bundle *skills.Bundle) *finding {
+	if t == nil || len(t.requests) == 0 || t.requests[0].Continues {
+		return nil
+	}
+	return t.lacksSkill(bundle)
 }
 
 // lacksSkill goes by the start of a description, and by its letters alone: SDKs shorten, wrap and escape it.
@@ -157,7 +176,7 @@ func (t *turn) lacksSkill(bundle *skills.Bundle) *finding {
 		start = fmt.Sprintf("%.60s", start)
 		expected := fmt.Sprintf("the skill %s and its description, %q, in the model's request", skill.Name, start)
 		if !strings.Contains(text, skill.Name) {
-			return breach(t.sent, expected, "neither is there")
+			return breach(t.sent, expected, "that name is not there")
 		} else if !strings.Contains(heard, lettersOf(start)) {
 			return breach(t.sent, expected, "that description is not there")
 		}

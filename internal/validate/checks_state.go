@@ -1,9 +1,11 @@
 package validate
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
@@ -23,8 +25,12 @@ func stateChecks(trials trials) []Check {
 				return t.withoutModel()
 			}
 			switch found := t.restored.unfinished(); {
-			case found != nil || t.recalls(t.restored):
+			case found != nil:
 				return found
+			case t.recalls(t.restored) && t.savedElsewhere:
+				return breach(t.second.sent, "the conversation in a file under state_dir", "the brain saved none there, and remembers through a file of this machine that a lost box would not have")
+			case t.recalls(t.restored):
+				return nil
 			case t.recalls(t.second):
 				return breach(t.restored.sent, recalled, "the earlier conversation is gone, though it was there before the restart")
 			case t.expected:
@@ -69,6 +75,8 @@ type warmTrial struct {
 	memory
 	first, second *turn
 	restarted     bool
+	// savedElsewhere means that whatever the brain remembers is neither in state_dir nor at an allowed host.
+	savedElsewhere bool
 	// restored is the turn after the loss. If production would not have set
 	// config.resume for it, unflagged is the same turn without.
 	restored, unflagged *turn
@@ -81,6 +89,7 @@ func (t *warmTrial) stage(h *harness) {
 	if t.restarted = h.starts > 1; !h.callsModel || t.restarted || t.second.unfinished() != nil {
 		return
 	}
+	t.savedElsewhere = !h.holdsState() && len(h.Config.Gateway.AllowHosts) == 0
 	const sent = "to a new process that has only state_dir"
 	err := h.loseBox(func(loseAgain func()) {
 		_, noJournal := os.Stat(filepath.Join(h.rig.StateDir, contract.JournalName))
@@ -96,6 +105,17 @@ func (t *warmTrial) stage(h *harness) {
 	if err != nil {
 		t.restored = &turn{exchange: unsent(sent, err)}
 	}
+}
+
+// holdsState reports whether the brain has a file in state_dir. From source, it can also write where no box is lost.
+func (h *harness) holdsState() (found bool) {
+	_ = fs.WalkDir(os.DirFS(h.rig.StateDir), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read may be state
+		top, _, _ := strings.Cut(name, "/")
+		adapters := h.rig.Skills != nil && slices.Contains(append(adapterFiles(), contract.LockName, contract.SkillsRootName), top)
+		found = found || err != nil || entry.Type().IsRegular() && !adapters
+		return nil
+	})
+	return found
 }
 
 // loseBox goes through a session's checkpoint, so that just what dev would keep is kept, and then

@@ -40,7 +40,7 @@ func toolChecks(trials trials) []Check {
 		}),
 	}, {
 		ID: "tools.ask-stops", Level: Should, Needs: []string{"tools.ask"}, Managed: true,
-		Rule:  "No tool is called after `ask`, even if the model tries to go on. Nothing of that turn reaches the model or the tools after `done`, or in the next turn.",
+		Rule:  "After `ask`, no call of a further reply is run. Nothing of that turn reaches the model or the tools in the half second after `done`, or in the next turn.",
 		Fix:   "End the agent's loop once `ask` has returned. With Claude, return `{continue: false}` from a `PostToolUse` hook; a `break` leaves the SDK running.",
 		judge: on(trials.ask, (*askTrial).stopped),
 	}, {

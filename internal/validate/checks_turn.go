@@ -81,9 +81,14 @@ func turnChecks(trials trials) []Check {
 		judge: on(trials.input, (*inputTrial).intact),
 	}, {
 		ID: "turn.config", Level: Should, Needs: afterPlainTurn, Managed: true,
-		Rule:  "`model` and the whole `system_prompt` reach the model: after a tool call, on a later turn and after a restore too.",
-		Fix:   "Pass `config.system_prompt` to the SDK, and `config.model` without its `provider/` prefix. Do so when you resume a conversation as well as when you start one.",
-		judge: on(trials.config, (*configTrial).honoured),
+		Rule: "`model` and the whole `system_prompt` reach the model: after a tool call, on a later turn and after a restore too.",
+		Fix:  "Pass `config.system_prompt` to the SDK, and `config.model` without its `provider/` prefix. Do so when you resume a conversation as well as when you start one.",
+		judge: func(c *checkRun) *finding {
+			return each(
+				on(trials.config, (*configTrial).honoured),
+				also(trials.warm, func(t *warmTrial) *finding { return t.notBuiltIn(c.Config.Agent.Model) }),
+			)(c)
+		},
 	}, {
 		ID: "turn.warm", Level: Must, Needs: afterPlainTurn,
 		Rule: "One process serves several turns.",

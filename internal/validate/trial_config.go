@@ -51,6 +51,9 @@ func (t *configTrial) honoured() *finding {
 	if !t.callsModel {
 		return t.withoutModel()
 	}
+	if i := slices.IndexFunc(t.first.requests, func(r gateway.Request) bool { return gateway.WrongProvider(r) != "" }); i >= 0 {
+		return breach(t.first.sent, "a request to that model's provider", "%s", gateway.WrongProvider(t.first.requests[i])).fixedBy("Either " + gateway.WrongProviderFix + ".")
+	}
 	// good is the last request that had the prompt. kept means that a provider has stored it with the conversation.
 	var good *gateway.Request
 	kept := false
@@ -83,6 +86,18 @@ func (t *configTrial) honoured() *finding {
 	return nil
 }
 
+// notBuiltIn catches a brain whose own choice is the very model that configTrial sends.
+func (t *warmTrial) notBuiltIn(configured string) *finding {
+	probe := path.Base(otherModel(configured))
+	for _, played := range []*turn{t.first, t.second, t.restored} {
+		if played != nil && len(played.requests) > 0 && !strings.Contains(configured, probe) &&
+			!slices.ContainsFunc(played.requests, func(r gateway.Request) bool { return !strings.HasPrefix(r.Model, probe) }) {
+			return otherModelAsked(played.sent, played.requests, path.Base(configured))
+		}
+	}
+	return nil
+}
+
 // otherModelAsked lets a brain use other models too.
 func otherModelAsked(sent string, requests []gateway.Request, model string) *finding {
 	switch {
@@ -96,8 +111,12 @@ func otherModelAsked(sent string, requests []gateway.Request, model string) *fin
 
 // promptFlaw shows where the prompt differs: from what was sent or, if none of it is left, from a request that had it.
 func (t *configTrial) promptFlaw(sent string, requests []gateway.Request, good *gateway.Request) *finding {
-	if found := altered(sent, "the system prompt", t.prompt, oneLine(allText(requests))); found != nil {
-		return found
+	for _, request := range requests {
+		for _, text := range request.JSON.Strings() {
+			if found := altered(sent, "the system prompt", t.prompt, oneLine(text)); found != nil {
+				return found
+			}
+		}
 	}
 	const expected = "that prompt in the model's request"
 	last := requests[len(requests)-1]

@@ -30,7 +30,7 @@ func (f *File) syntaxError(err error) error {
 	if match := reportedLine.FindStringSubmatch(cause); match != nil {
 		line, _ = strconv.Atoi(match[1]) // it is all digits
 		if parserError.MatchString(match[2]) {
-			line++
+			line = f.firstUnparsedLine(line + 1)
 			cause = fmt.Sprintf("at or after line %d: %s", line, match[2])
 		}
 	}
@@ -44,6 +44,21 @@ func (f *File) syntaxError(err error) error {
 		return f.slipError(max(line, 1), found)
 	}
 	return problem.New(problem.Local, "%s is not valid YAML: %s%s", f.name, cause, f.show(line)).Hint(hint)
+}
+
+// firstUnparsedLine follows the longest start of a short file that is valid. The fault is at least as far as from.
+func (f *File) firstUnparsedLine(from int) int {
+	const shortLines, shortBytes = 200, 32 << 10
+	if len(f.text) > shortBytes || strings.Count(f.text, "\n") > shortLines {
+		return from
+	}
+	lines := strings.SplitAfter(f.text, "\n")
+	for count := len(lines) - 1; count >= from; count-- {
+		if lines[count] != "" && yaml.Unmarshal([]byte(strings.Join(lines[:count], "")), new(yaml.Node)) == nil {
+			return count + 1
+		}
+	}
+	return from
 }
 
 func isControl(c rune) bool { return unicode.IsControl(c) && c != '\n' && c != '\t' }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/rules"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 )
@@ -61,6 +62,8 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 	defer x.end()
 	if g.options.Managed {
 		refusal = rules.CheckManaged(request, g.placeholder)
+	} else if mismatch := WrongProvider(request); mismatch != "" && g.options.Live == nil {
+		g.warnings.Say(mismatch + "; " + WrongProviderFix)
 	}
 	switch {
 	case refusal != nil:
@@ -71,6 +74,18 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 	default:
 		g.play(r.Context(), w, x, script)
 	}
+}
+
+// WrongProviderFix goes with what WrongProvider finds.
+const WrongProviderFix = "give agent.model the prefix anthropic/, or have the brain speak OpenAI's API, which the Claude Agent SDK does not"
+
+// WrongProvider describes a request to Anthropic for a model of OpenAI's. The scripted model
+// answers it all the same, since a recording may have come from a provider that serves both.
+func WrongProvider(r Request) string {
+	if r.API != APIMessages || route.Vendor(r.Model) != route.OpenAI {
+		return ""
+	}
+	return fmt.Sprintf("the brain asks %s for %.100s, which it does not serve", anthropicHost, r.Model)
 }
 
 func readRequest(r *http.Request, api API) (Request, *Refusal) {

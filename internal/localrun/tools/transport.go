@@ -8,11 +8,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
 	versionHeader = "Mcp-Protocol-Version"
 	eventStream   = "text/event-stream"
+	serverError   = -32000
 )
 
 // protocolVersions are those of production's host, newest first.
@@ -23,16 +27,14 @@ func protocolVersions() []string {
 // transport answers as production's host does where the Go SDK would not. That host is built on the TypeScript SDK.
 func (h *Host) transport(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		accept := strings.Join(r.Header.Values("Accept"), ", ")
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequestBytes))
+		if err != nil {
+			writeError(w, http.StatusRequestEntityTooLarge, nil, serverError, fmt.Sprintf("the request's body exceeds %d bytes, or was cut short", MaxRequestBytes))
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		switch {
-		case r.Method == http.MethodGet && !strings.Contains(accept, eventStream):
-			refuseRequest(w, http.StatusNotAcceptable, "Not Acceptable: Accept must name "+eventStream)
-		case r.Method == http.MethodPost && (!strings.Contains(accept, "application/json") || !strings.Contains(accept, eventStream)):
-			h.warnf("a request to the tools has Accept: %.100q, and gets 406 as in production; name both application/json and %s", accept, eventStream)
-			refuseRequest(w, http.StatusNotAcceptable, "Not Acceptable: Accept must name both application/json and "+eventStream)
-		case !h.checkVersion(r):
-			refuseRequest(w, http.StatusBadRequest, fmt.Sprintf("Bad Request: Unsupported protocol version: %.50s (supported versions: %s)",
-				r.Header.Get(versionHeader), strings.Join(protocolVersions(), ", ")))
+		case !h.accepts(w, r, readMessage(body)):
 		case r.Method == http.MethodGet:
 			h.holdStream(w, r)
 		case r.Method == http.MethodDelete: // there is no session to end
@@ -45,25 +47,35 @@ func (h *Host) transport(next http.Handler) http.Handler {
 	})
 }
 
-// checkVersion lets any version initialize, since that is how the two agree on one.
-func (h *Host) checkVersion(r *http.Request) bool {
-	version := r.Header.Get(versionHeader)
-	if version == "" || slices.Contains(protocolVersions(), version) {
-		return true
-	}
-	const longestHello = 64 << 10
-	body, _ := io.ReadAll(io.LimitReader(r.Body, longestHello)) // what is cut short is no initialize
-	var message struct{ Method string }
-	_ = json.Unmarshal(body, &message) // nor is what is not JSON
-	// A newer client asks once in its own version, and then falls back.
-	if strings.HasPrefix(message.Method, "tools/") {
-		h.warnf("a request to the tools has the MCP version %.50q, and gets 400 as in production; use the version that initialize answers with", version)
-	}
-	if message.Method != "initialize" {
+// accepts answers a request that production's host would refuse.
+func (h *Host) accepts(w http.ResponseWriter, r *http.Request, m message) bool {
+	refuse := func(status int, id jsontext.Value, code int, why string) bool {
+		// A newer client asks once in its own version, and then falls back.
+		if m.method != "server/discover" {
+			h.warnf("a request to the tools is refused, as in production: %s", why)
+		}
+		writeError(w, status, id, code, why)
 		return false
 	}
-	r.Header.Del(versionHeader)
-	r.Body = io.NopCloser(bytes.NewReader(body))
+	accept, version := strings.Join(r.Header.Values("Accept"), ", "), r.Header.Get(versionHeader)
+	// Any version may initialize, since that is how the two agree on one. The Go SDK lacks production's oldest.
+	if m.method == "initialize" || version == "2024-10-07" {
+		version = ""
+		r.Header.Del(versionHeader)
+	}
+	switch {
+	case r.Method == http.MethodGet && !strings.Contains(accept, eventStream):
+		return refuse(http.StatusNotAcceptable, nil, serverError, fmt.Sprintf("Accept must name %s, and is %.100q", eventStream, accept))
+	case r.Method == http.MethodPost && (!strings.Contains(accept, "application/json") || !strings.Contains(accept, eventStream)):
+		return refuse(http.StatusNotAcceptable, nil, serverError, fmt.Sprintf("Accept must name both application/json and %s, and is %.100q", eventStream, accept))
+	case m.envelopeFlaw() != "":
+		return refuse(http.StatusBadRequest, nil, jsonrpc.CodeParseError, "Invalid JSON-RPC message: "+m.envelopeFlaw())
+	case version != "" && !slices.Contains(protocolVersions(), version):
+		return refuse(http.StatusBadRequest, nil, serverError,
+			fmt.Sprintf("Unsupported protocol version: %.50s (supported versions: %s)", version, strings.Join(protocolVersions(), ", ")))
+	case m.paramsFlaw() != "":
+		return refuse(http.StatusOK, m.id, jsonrpc.CodeInternalError, m.paramsFlaw())
+	}
 	return true
 }
 
@@ -71,7 +83,7 @@ func (h *Host) checkVersion(r *http.Request) bool {
 func (h *Host) holdStream(w http.ResponseWriter, r *http.Request) {
 	turn := h.currentTurn()
 	if turn == nil {
-		refuseRequest(w, http.StatusServiceUnavailable, errBetweenTurns.Error())
+		writeError(w, http.StatusServiceUnavailable, nil, serverError, errBetweenTurns.Error())
 		return
 	}
 	defer turn.track(r, "the tools' event stream")()
@@ -91,9 +103,8 @@ func (t *Turn) track(r *http.Request, what string) (answered func()) {
 	return func() { t.requests.Delete(r.Context()) }
 }
 
-func refuseRequest(w http.ResponseWriter, status int, message string) {
-	const serverError = -32000
+func writeError(w http.ResponseWriter, status int, id []byte, code int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(map[string]any{"jsonrpc": "2.0", "id": nil, "error": map[string]any{"code": serverError, "message": message}}) // a client that has gone needs no answer
+	_ = json.NewEncoder(w).Encode(map[string]any{"jsonrpc": "2.0", "id": json.RawMessage(id), "error": map[string]any{"code": code, "message": message}}) // a client that has gone needs no answer
 }

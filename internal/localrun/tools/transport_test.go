@@ -47,6 +47,14 @@ func TestRequestsAreAnsweredAsInProduction(t *testing.T) {
 		{"POST", both, "", `"method":"tools/call","params":{"name":"edit"}`, 200, `Tool edit not found"}],"isError":true`},
 		{"POST", both, "", `"method":"tools/call","params":{"name":"say","arguments":{"text":7}}`, 200, `"isError":true`},
 		{"POST", both, "", `"method":"tools/call","params":{"name":"say"}`, 200, `"isError":true`},
+		{"POST", both, "2024-10-07", list, 200, `"name":"bash"`},
+		{"POST", both, "", list + `,"params":null`, 400, "params must be an object"},
+		{"POST", both, "", list + `,"id":null`, 400, "id must be"},
+		{"POST", both, "", list + `,"id":1.5`, 400, "id must be"},
+		{"POST", both, "", list + `,"trace":1`, 400, "a key other than"},
+		{"POST", both, "", list + `,"params":{"cursor":null}`, 200, `"code":-32603`},
+		{"POST", both, "", `"method":"tools/call","params":{"name":"ls","arguments":null}`, 200, `"code":-32603`},
+		{"POST", both, "", strings.Replace(hello, `,"version":"1"`, "", 1), 200, `clientInfo with name and version"},"id":1`},
 		{"DELETE", both, "", list, 200, ""},
 	} {
 		response, err := send(t.Context(), host, c.method, c.accept, c.version, c.message)

@@ -42,7 +42,7 @@ func (a *agent) endpoint() (url, model string, header http.Header) {
 	config := a.request.Config
 	url, model = "https://api.anthropic.com/v1/messages", strings.TrimPrefix(config.Model, "anthropic/")
 	header = http.Header{"X-Api-Key": {os.Getenv("ANTHROPIC_API_KEY")}}
-	if config.Profile.Mode != "managed" || a.is("ignores-profile") || a.is("profile-at-first-only") && a.served.Load() > 0 {
+	if config.Profile.Mode != "managed" || a.is("ignores-profile") || a.is("profile-at-first-only") && a.served.Load() > 0 || a.is("restore-loses-profile") && a.resumed && a.served.Load() == 0 {
 		return url, model, header
 	}
 	if url = config.Profile.BaseURL + "/v1/messages"; a.is("joins-base-url-wrongly") {
@@ -85,6 +85,10 @@ func (a *agent) modelRequest(tools []object) (url string, header http.Header, re
 	switch {
 	case a.is("own-model"), a.is("model-at-first-only") && a.resumed, a.is("restore-loses-model") && a.resumed && a.served.Load() == 0:
 		request["model"] = "claude-opus-4-8"
+	case a.is("haiku-later") && a.resumed && a.request.Config.Profile.Mode == "":
+		request["model"] = "claude-haiku-4-5"
+	case a.is("asks-for-gpt"):
+		request["model"] = "gpt-5.6-sol"
 	case a.is("no-version-header"), a.is("no-version-for-openrouter") && a.request.Config.Profile.Mode != "":
 		header.Del("Anthropic-Version")
 	case a.is("no-max-tokens"):

@@ -21,7 +21,7 @@ func (a *agent) listSkills() (listing string) {
 		content, _ := os.ReadFile(manifest)
 		name, text := filepath.Base(filepath.Dir(manifest)), string(description.FindSubmatch(content)[1])
 		switch {
-		case a.is("ignores-skills"):
+		case a.is("ignores-skills"), a.is("skills-at-first-only") && a.resumed:
 			return ""
 		case a.is("only-skill-names"):
 			text = ""

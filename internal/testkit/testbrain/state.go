@@ -1,8 +1,10 @@
 package testbrain
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +16,8 @@ func (a *agent) statePath() string {
 		return filepath.Join(os.Getenv("HOME"), "history.json")
 	case a.is("state-outside-journal"), a.is("needs-resume-flag"):
 		return filepath.Join(a.request.Config.StateDir, "history.json")
+	case a.is("state-in-project"):
+		return fmt.Sprintf("history-%x.json", sha256.Sum256([]byte(a.request.Config.StateDir)))
 	case a.is("journal-is-a-file"):
 		return filepath.Join(a.request.Config.StateDir, "journal")
 	}
@@ -24,7 +28,7 @@ func (a *agent) load() error {
 	if a.is("clears-state-dir") {
 		_ = os.RemoveAll(filepath.Join(a.request.Config.StateDir, "spool"))
 	}
-	if a.is("remembers-nothing") || a.is("meant-to-forget") || !a.request.Config.Resume && !a.is("state-in-home") && !a.is("state-outside-journal") {
+	if a.is("remembers-nothing") || a.is("meant-to-forget") || !a.request.Config.Resume && !a.is("state-in-home") && !a.is("state-in-project") && !a.is("state-outside-journal") {
 		return nil
 	}
 	saved, err := os.ReadFile(a.statePath())

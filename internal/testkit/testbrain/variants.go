@@ -57,11 +57,13 @@ func Faults() []Fault {
 		{"own-model", "turn.config", `a request for "claude-opus-4-8"`},
 		{"own-prompt", "turn.config", `system prompt is Be brief`},
 		{"model-at-first-only", "turn.config", `a request for "claude-opus-4-8"`},
+		{"haiku-later", "turn.config", `a request for "claude-haiku-4-5"`},
+		{"asks-for-gpt", "turn.config", `asks api.anthropic.com for gpt-5.6-sol, which it does not serve`},
 		{"restore-loses-model", "turn.config", `a request for "claude-opus-4-8"`},
 		{"own-preamble,prompt-at-first-only", "turn.config", `Your task: ", this one has Carry on\.$`},
 		{"own-preamble,own-prompt", "turn.config", `Your task: Be brief\.$`},
 		{"no-prompt-after-tools", "turn.config", `system prompt is Carry on`},
-		{"first-line-of-prompt", "turn.config", `system prompt differs at byte \d+: ".*code word\.`},
+		{"first-line-of-prompt", "turn.config", `system prompt differs at byte \d+: ".*code word\."$`},
 		{"accepts-anything", "turn.completes", `406 Not Acceptable`},
 		{"one-turn", "turn.warm", `exited with status 0`},
 
@@ -141,6 +143,7 @@ func Faults() []Fault {
 
 		{"state-in-home", "state.restore", `the earlier conversation is gone`},
 		{"remembers-nothing", "state.restore", `remembers nothing`},
+		{"state-in-project", "state.restore", `the brain saved none there`},
 		{"stale-lock", "state.crash", `the reason "error": .*lock`},
 		{"needs-resume-flag", "state.resume-flag", `began a new conversation`},
 		{"key-in-error", "secrets.stream", `holds the key`},
@@ -149,6 +152,7 @@ func Faults() []Fault {
 
 		{"ignores-profile", "platform.managed", `403: this session's key works at openrouter.ai only`},
 		{"profile-at-first-only", "platform.managed", `403: this session's key works at openrouter.ai only`},
+		{"restore-loses-profile", "platform.managed", `403: this session's key works at openrouter.ai only`},
 		{"joins-base-url-wrongly", "platform.managed", `404: there is nothing at https://openrouter.ai/api/messages`},
 		{"ignores-auth-env", "platform.managed", `401: No auth`},
 		{"strips-managed-prefix", "platform.managed", `claude-opus-4.8 is not a valid model`},
@@ -156,7 +160,8 @@ func Faults() []Fault {
 		{"journal-is-a-file,saves-quietly", "platform.state-dir", `the earlier conversation is gone`},
 		{"trusts-resume", "platform.state-dir", `no such file`},
 		{"clears-state-dir", "platform.state-dir", `state_dir/spool is gone`},
-		{"ignores-skills", "platform.skills", `neither is there`},
+		{"ignores-skills", "platform.skills", `that name is not there`},
+		{"skills-at-first-only", "platform.skills", `that name is not there`},
 		{"only-skill-names", "platform.skills", `that description is not there`},
 		{"skills-from-project", "platform.skills", `that description is not there`},
 	}
