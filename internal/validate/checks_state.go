@@ -109,13 +109,13 @@ func (t *warmTrial) stage(h *harness) {
 
 // holdsState reports whether the brain has a file in state_dir. From source, it can also write where no box is lost.
 func (h *harness) holdsState() (found bool) {
-	_ = fs.WalkDir(os.DirFS(h.rig.StateDir), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read may be state
+	err := fs.WalkDir(os.DirFS(h.rig.StateDir), ".", func(name string, entry fs.DirEntry, err error) error {
 		top, _, _ := strings.Cut(name, "/")
 		adapters := h.rig.Skills != nil && slices.Contains(append(adapterFiles(), contract.LockName, contract.SkillsRootName), top)
-		found = found || err != nil || entry.Type().IsRegular() && !adapters
-		return nil
+		found = found || err == nil && entry.Type().IsRegular() && !adapters
+		return err
 	})
-	return found
+	return found || err != nil // what cannot be read may be state
 }
 
 // loseBox goes through a session's checkpoint, so that just what dev would keep is kept, and then
