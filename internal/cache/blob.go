@@ -34,6 +34,26 @@ func (c *Cache) WriteBlob(produce func(io.Writer) error) (Blob, error) {
 	return blob, err
 }
 
+// KeepBlob stores what download gives, unless the blob is there. Callers that
+// want the same one at once share a download, which must verify the digest.
+func (c *Cache) KeepBlob(blob Blob, download func() (io.ReadCloser, error)) error {
+	_, err, _ := c.downloads.Do(blob.Digest.Hex, func() (any, error) {
+		if c.Has(blob) {
+			return nil, nil
+		}
+		content, err := download()
+		if err != nil {
+			return nil, err
+		}
+		defer content.Close()
+		return c.WriteBlob(func(w io.Writer) error {
+			_, err := io.Copy(w, content)
+			return err
+		})
+	})
+	return err
+}
+
 // Has reports whether the blob is there, at its full size.
 func (c *Cache) Has(blob Blob) bool {
 	path := c.path(Blobs, blob.Digest.Hex)

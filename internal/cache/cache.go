@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 )
@@ -57,6 +58,8 @@ type Cache struct {
 	limit    int64
 	// used holds the nameOf each item that this process has used.
 	used sync.Map
+	// downloads has those under way, by digest.
+	downloads singleflight.Group
 
 	mu sync.Mutex
 	// scratch is nil until something is written, so a warm build needs no room.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 )
@@ -18,6 +19,10 @@ import (
 // Client reaches registries with one user's credentials and certificates.
 // It is safe for concurrent use.
 type Client struct {
+	// Downloads, if set, keeps the layers that are read of what Fetch finds in a
+	// remote registry, so that none is downloaded twice.
+	Downloads *cache.Cache
+
 	home    string
 	environ []string
 	// firstBackoff is the wait before a request's second try. Each later wait doubles.

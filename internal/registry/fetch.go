@@ -45,6 +45,7 @@ func (c *Client) Fetch(ctx context.Context, ref string, platform v1.Platform) (*
 		return nil, err
 	}
 	if origin, ok := r.store.(*remote); ok {
+		image.kept = c.Downloads
 		for _, layer := range image.parsed.Layers {
 			c.origins.Store(layer.Digest, origin.repo)
 		}

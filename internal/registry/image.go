@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -23,6 +24,8 @@ type storedImage struct {
 	rawConfig []byte
 	config    v1.ConfigFile
 	openBlob  func(v1.Hash) (io.ReadCloser, error)
+	// kept, if set, holds each blob that has been read.
+	kept *cache.Cache
 }
 
 // image loads one of top.images().
@@ -79,5 +82,13 @@ func (l storedLayer) DiffID() (v1.Hash, error)            { return l.diffID, nil
 func (l storedLayer) Size() (int64, error)                { return l.descriptor.Size, nil }
 func (l storedLayer) MediaType() (types.MediaType, error) { return l.descriptor.MediaType, nil }
 func (l storedLayer) Compressed() (io.ReadCloser, error) {
-	return l.image.openBlob(l.descriptor.Digest)
+	open := func() (io.ReadCloser, error) { return l.image.openBlob(l.descriptor.Digest) }
+	if l.image.kept == nil {
+		return open()
+	}
+	blob := cache.Blob{Digest: l.descriptor.Digest, Size: l.descriptor.Size}
+	if err := l.image.kept.KeepBlob(blob, open); err != nil {
+		return nil, err
+	}
+	return l.image.kept.OpenBlob(blob)
 }

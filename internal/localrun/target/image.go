@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,10 +27,18 @@ type image struct {
 	v1.Image
 	// engine stays nil if the brain is to run on the host.
 	engine *imagebox.Engine
-	// cache is open from the unpacking on, which keeps the files from being pruned.
+	// cache is open from the unpacking on, which keeps the files from being pruned. It is nil if the Loader has one.
 	cache *cache.Cache
 	// source is the project that it has just been built from, if it has.
 	source *project.Project
+}
+
+// Image is nil for source. It needs no Build, and fetches a layer only when that is read.
+func (t *Target) Image() v1.Image {
+	if t.image == nil {
+		return nil
+	}
+	return t.image.Image
 }
 
 // namesImage lets a folder win over a REF that is spelt the same.
@@ -43,7 +52,9 @@ func (l Loader) fetch(ctx context.Context, ref string) (*Target, error) {
 	if err := registry.CheckRuntimeRef(ref); err != nil {
 		return nil, err
 	}
-	fetched, err := registry.NewClient(l.Home, l.Environ).Fetch(ctx, ref, imagebox.Platform())
+	client := registry.NewClient(l.Home, l.Environ)
+	client.Downloads = l.Cache
+	fetched, err := client.Fetch(ctx, ref, imagebox.Platform())
 	if err != nil {
 		return nil, err
 	}
@@ -126,13 +137,15 @@ func (l Loader) chooseImageEngine(ctx context.Context, packed *image, sandbox ha
 
 // unpack gives an image's target its launcher.
 func (l Loader) unpack(ctx context.Context, t *Target) (err error) {
-	if t.image.cache, err = cache.Open(ctx, l.Home, l.Environ); err != nil {
-		return err
+	if l.Cache == nil {
+		if t.image.cache, err = cache.Open(ctx, l.Home, l.Environ); err != nil {
+			return err
+		}
 	}
 	l.Tell(feed.Busy{})
 	defer l.Tell(feed.Idle{})
 	announce := sync.OnceFunc(func() { l.Tell(feed.Step("unpacking " + t.Config.Name + " " + t.Config.Version)) })
-	unpacked, err := imagebox.Unpack(ctx, t.image.cache, t.image.Image, announce)
+	unpacked, err := imagebox.Unpack(ctx, cmp.Or(l.Cache, t.image.cache), t.image.Image, announce)
 	switch {
 	case err != nil:
 		return err

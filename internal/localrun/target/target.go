@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
@@ -44,6 +45,9 @@ type Loader struct {
 	Environ []string
 	// Tell is given the steps, notices and waits.
 	Tell func(feed.Update)
+	// Cache, if set, is shared by the targets, and also keeps the layers that they
+	// download, so that each comes once. The caller closes it, after them.
+	Cache *cache.Cache
 }
 
 func (l Loader) noticef(format string, args ...any) {
