@@ -18,29 +18,44 @@ type Package struct {
 	License string `json:"license,omitempty"`
 }
 
+// The types of a Package.
+const (
+	NPM  = "npm"
+	PyPI = "pypi"
+	Go   = "golang"
+)
+
 const maxManifestBytes = 4 << 20
 
 // declaredPackages reads a file if it is the manifest of the package in folder.
 // A manifest that makes no sense is the package's own affair, and declares nothing.
 func declaredPackages(folder, name string, file io.ReaderAt) []Package {
-	var found Package
-	switch inner := name[len(folder):]; {
-	case inner == "/package.json":
-		found = npmPackage(io.NewSectionReader(file, 0, maxManifestBytes))
-	case inner == "/METADATA" && strings.HasSuffix(folder, ".dist-info"):
-		found = pythonPackage(io.NewSectionReader(file, 0, maxManifestBytes))
-	}
-	if found.Name == "" {
+	parse := manifestParser(folder, name)
+	if parse == nil {
 		return nil
 	}
-	return []Package{found}
+	if found := parse(io.NewSectionReader(file, 0, maxManifestBytes)); found.Name != "" {
+		return []Package{found}
+	}
+	return nil
+}
+
+// manifestParser is nil unless the file is the manifest of the package in folder.
+func manifestParser(folder, name string) func(io.Reader) Package {
+	switch inner := name[len(folder):]; {
+	case inner == "/package.json":
+		return npmPackage
+	case inner == "/METADATA" && strings.HasSuffix(folder, ".dist-info"):
+		return pythonPackage
+	}
+	return nil
 }
 
 func npmPackage(file io.Reader) Package {
 	var manifest struct{ Name, Version, License string }
 	content, _ := io.ReadAll(file)                                             // Files sees a failed read
 	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &manifest) // if the licence is an object, the other fields are still read
-	return Package{Type: "npm", Name: manifest.Name, Version: manifest.Version, License: manifest.License}
+	return Package{Type: NPM, Name: manifest.Name, Version: manifest.Version, License: manifest.License}
 }
 
 func pythonPackage(file io.Reader) Package {
@@ -49,7 +64,7 @@ func pythonPackage(file io.Reader) Package {
 		return Package{}
 	}
 	name := strings.ReplaceAll(strings.ToLower(metadata.Header.Get("Name")), "_", "-")
-	return Package{Type: "pypi", Name: name, Version: metadata.Header.Get("Version"), License: metadata.Header.Get("License-Expression")}
+	return Package{Type: PyPI, Name: name, Version: metadata.Header.Get("Version"), License: metadata.Header.Get("License-Expression")}
 }
 
 func goModules(program io.ReaderAt) []Package {
@@ -57,9 +72,9 @@ func goModules(program io.ReaderAt) []Package {
 	if err != nil {
 		return nil
 	}
-	modules := []Package{{Type: "golang", Name: "stdlib", Version: strings.TrimPrefix(info.GoVersion, "go")}}
+	modules := []Package{{Type: Go, Name: "stdlib", Version: strings.TrimPrefix(info.GoVersion, "go")}}
 	for _, module := range info.Deps {
-		modules = append(modules, Package{Type: "golang", Name: module.Path, Version: module.Version})
+		modules = append(modules, Package{Type: Go, Name: module.Path, Version: module.Version})
 	}
 	return modules
 }
