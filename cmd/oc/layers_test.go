@@ -29,18 +29,18 @@ func imports(t *testing.T) map[string][]string {
 func layers() [][]string {
 	return [][]string{
 		{"cli"},
-		{"validate", "doctor", "starter", "localrun/dev"},
-		{"localrun/target", "localrun/recording"},
+		{"validate", "compare", "doctor", "starter", "localrun/dev"},
+		{"localrun/target", "localrun/recording", "localrun/play"},
 		{"localrun", "runtimepush"},
-		{"localrun/imagebox", "localrun/feed", "runtimepush/deps"},
+		{"localrun/imagebox", "localrun/feed", "localrun/expect", "runtimepush/deps"},
 		{"localrun/brain", "localrun/store", "runtimepush/guard", "runtimepush/layer"},
 		{"localrun/gateway", "localrun/tools", "runtimepush/scan"},
 		{"localrun/hands", "localrun/translate", "runtimepush/tree", "registry"},
 		{"project", "scenario"},
 		{"skills"},
 		{"cache", "yamlfile"},
-		{"textfile"},
-		{"contract", "problem", "proc", "redact", "ctxio", "fsutil", "once"},
+		{"textfile", "redact"},
+		{"contract", "problem", "proc", "markdown", "ctxio", "fsutil", "once"},
 	}
 }
 

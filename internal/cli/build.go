@@ -86,6 +86,7 @@ layers stay in the cache, where the next push finds them.`,
 
 func (a *app) runBuild(ctx context.Context, options runtimepush.Options, output *runtimepush.Output) error {
 	started := time.Now()
+	a.warnOfUnexpanded(options.Project)
 	return a.withBuilder(ctx, func(builder *runtimepush.Builder, display *buildDisplay) error {
 		built, err := builder.Build(ctx, options)
 		if err != nil {
@@ -109,6 +110,13 @@ func (a *app) runBuild(ctx context.Context, options runtimepush.Options, output 
 		a.ui.Println(built.Digest.String())
 		return nil
 	})
+}
+
+// warnOfUnexpanded is for a build that is not run, since a run warns too.
+func (a *app) warnOfUnexpanded(p *project.Project) {
+	for _, warning := range p.Unexpanded() {
+		a.ui.Warnf("%s", warning)
+	}
 }
 
 // withBuilder keeps the cache open, and progress on the screen, while use runs.

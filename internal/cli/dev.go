@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,6 +26,8 @@ type devOptions struct {
 	level    contract.Level
 	live     bool
 	route    dev.Live
+	env      envFlags
+	fork     string
 }
 
 func newDevCommand(a *app) *cobra.Command {
@@ -42,6 +45,7 @@ calls ask, and anything else is said back.`,
   oc runtime dev --scenario scenarios/crash.yaml
   oc runtime dev --session last --workspace ./fixture
   oc runtime dev local/reviewer:stable -m hello
+  oc runtime dev local/reviewer:1.1.0 --fork last
   oc runtime dev --managed -m hello
   oc runtime dev --live --record scenarios/review.yaml
   oc runtime dev --live --provider openai-compatible --provider-url http://localhost:11434/v1`,
@@ -51,6 +55,12 @@ calls ask, and anything else is said back.`,
 			if cmd.Flags().Changed("session") && options.Session == "" {
 				return problem.New(problem.Local, "--session is empty").Hint("give a session's ID, or leave the flag out to start one")
 			}
+			if options.Fork = cmd.Flags().Changed("fork"); options.Fork {
+				if options.Session = options.fork; options.fork == "" {
+					return problem.New(problem.Local, "--fork is empty").Hint("give the ID of the session to copy")
+				}
+			}
+			options.ShowLog = options.ShowLog || options.level == contract.LevelInternal && !a.ui.JSON
 			return a.dev(cmd.Context(), options)
 		},
 	}
@@ -58,12 +68,15 @@ calls ask, and anything else is said back.`,
 	flags.StringArrayVarP(&options.messages, "message", "m", nil, "send `TEXT` as a turn; repeat it for several")
 	flags.StringVar(&options.Played, "scenario", "", "play the turns in `FILE`, and check what it expects")
 	flags.StringVar(&options.Session, "session", "", "continue the session `ID`, or \"last\"")
+	flags.StringVar(&options.fork, "fork", "", "go on with a copy of the session `ID`, under this build")
+	flags.BoolVar(&options.ShowLog, "log", false, "show the brain's log as it is written")
+	options.env.register(cmd)
 	flags.StringVar(&options.Workspace, "workspace", "", "copy the files in `DIR` into /workspace")
 	flags.DurationVar(&options.StallWarning, "stall-warning", 30*time.Second, "warn when a turn has been silent this long; 0 for never")
 	sandboxFlag(cmd, &options.Sandbox)
 	levelFlag(cmd, &options.level)
 	flags.BoolVar(&options.Lenient, "lenient", false, "have the scripted model only warn of what a provider would refuse, and send each reply whole")
-	flags.BoolVar(&options.Managed, "managed", false, "run as an organisation on the platform's model credit does, at OpenRouter's host")
+	managedFlag(cmd, &options.Managed)
 	flags.BoolVar(&options.live, "live", false, "use a real model; its key stays outside the brain")
 	flags.StringVar(&options.route.Provider, "provider", "", "with --live, the provider `NAME`: "+strings.Join(gateway.Providers(), ", ")+" (default: the model's prefix)")
 	flags.StringVar(&options.route.URL, "provider-url", "", "with --live, a base `URL` in place of the provider's own")
@@ -73,6 +86,8 @@ calls ask, and anything else is said back.`,
 	_ = cmd.MarkFlagFilename("scenario", "yaml", "yml")
 	_ = cmd.MarkFlagDirname("workspace")
 	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSessions)
+	_ = cmd.RegisterFlagCompletionFunc("fork", a.completeSessions)
+	cmd.MarkFlagsMutuallyExclusive("session", "fork")
 	return cmd
 }
 
@@ -82,6 +97,9 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 		return err
 	}
 	if err := options.checkWorkspace(); err != nil {
+		return err
+	}
+	if options.Env, err = options.env.read(a.environ); err != nil {
 		return err
 	}
 	if options.live && options.Lenient {
@@ -118,8 +136,8 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 	return t.verdict()
 }
 
-// turns returns the turns that the flags spell out, or nil if they are to come from stdin.
-func (o devOptions) turns() ([]scenario.Turn, error) {
+// turns returns the turns that the flags spell out, or nil if they are to come from stdin. It takes a scenario's workspace too.
+func (o *devOptions) turns() ([]scenario.Turn, error) {
 	switch {
 	case o.Played != "" && len(o.messages) > 0:
 		return nil, problem.New(problem.Local, "-m and --scenario cannot be used together").Hint("add the message to the scenario's turns")
@@ -130,6 +148,7 @@ func (o devOptions) turns() ([]scenario.Turn, error) {
 		if err != nil {
 			return nil, err
 		}
+		o.Workspace = cmp.Or(o.Workspace, script.Workspace)
 		return script.Turns, nil
 	}
 	var turns []scenario.Turn

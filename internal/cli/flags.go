@@ -41,3 +41,7 @@ func sandboxFlag(cmd *cobra.Command, engine *hands.Engine) {
 	*engine = hands.Auto
 	choiceFlag(cmd, engine, "sandbox", hands.Engines(), "where tools run")
 }
+
+func managedFlag(cmd *cobra.Command, managed *bool) {
+	cmd.Flags().BoolVar(managed, "managed", false, "run as an organisation on the platform's model credit does, at OpenRouter's host")
+}

@@ -57,7 +57,9 @@ nothing; other content under a used version is exit 4.`,
 func (a *app) runPush(ctx context.Context, options runtimepush.PushOptions, skipValidate bool) error {
 	started := time.Now()
 	return a.withBuilder(ctx, func(builder *runtimepush.Builder, display *buildDisplay) error {
-		if !skipValidate {
+		if skipValidate {
+			a.warnOfUnexpanded(options.Project)
+		} else {
 			options.Validate = func(ctx context.Context, built *runtimepush.Built) ([]byte, error) {
 				display.pause()
 				defer display.resume()
@@ -124,7 +126,7 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 		return nil, err
 	}
 	defer t.Close()
-	report, err := a.validateTarget(ctx, loader, t, validateOptions{projectDir: p.Dir})
+	report, err := a.validateTarget(ctx, loader, t, validateOptions{source: p})
 	if err != nil {
 		return nil, err
 	}

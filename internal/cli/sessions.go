@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -12,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
-	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
 func newSessionsCommand(a *app) *cobra.Command {
+	var all bool
 	cmd := &cobra.Command{
 		Use:   "sessions",
-		Short: "List, show and remove local sessions",
+		Short: "List, show, export and remove local sessions",
 		Long: `List the sessions that dev has run on this machine, the latest first.
 
 Wherever an ID is asked for, the start of one will do, and so will "last".`,
@@ -33,9 +32,10 @@ Wherever an ID is asked for, the start of one will do, and so will "last".`,
 			// The nearest name could be rm, and a guess must not lead there.
 			return unknownCommand(cmd, args[0]).Hint("did you mean `%s show`? See `%[1]s --help` for the rest", cmd.CommandPath())
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.listSessions(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.listSessions(cmd.Context(), all) },
 	}
-	cmd.AddCommand(newSessionsShowCommand(a), newSessionsRemoveCommand(a))
+	cmd.Flags().BoolVar(&all, "all", false, "also list the sessions that failed checks have kept")
+	cmd.AddCommand(newSessionsShowCommand(a), newSessionsLogCommand(a), newSessionsExportCommand(a), newSessionsRemoveCommand(a))
 	return cmd
 }
 
@@ -47,7 +47,7 @@ func (a *app) sessions() (store.Store, error) {
 func (a *app) completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var completions []cobra.Completion
 	if sessions, err := a.sessions(); err == nil {
-		listing, _ := sessions.List(cmd.Context()) // a shell has no place for an error
+		listing, _ := sessions.List(cmd.Context(), true) // a shell has no place for an error
 		for _, s := range listing.Summaries {
 			completions = append(completions, cobra.CompletionWithDesc(s.ID, ui.Safe(s.Name)+", "+humanize.Time(s.Updated)))
 		}
@@ -55,12 +55,12 @@ func (a *app) completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobr
 	return completions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-func (a *app) listSessions(ctx context.Context) error {
+func (a *app) listSessions(ctx context.Context, all bool) error {
 	sessions, err := a.sessions()
 	if err != nil {
 		return err
 	}
-	listing, err := sessions.List(ctx)
+	listing, err := sessions.List(ctx, all)
 	if err != nil {
 		return err
 	}
@@ -71,8 +71,11 @@ func (a *app) listSessions(ctx context.Context) error {
 	if a.ui.JSON {
 		return a.ui.PrintJSON(summaries)
 	}
+	if listing.Kept > 0 {
+		defer a.ui.Progressf("failed checks have kept %s, which --all lists", english.Plural(listing.Kept, "session", ""))
+	}
 	if len(summaries) == 0 {
-		if len(listing.Unreadable) == 0 {
+		if len(listing.Unreadable)+listing.Kept == 0 {
 			a.ui.Progressf("no sessions yet; `oc runtime dev` starts one")
 		}
 		return nil
@@ -83,6 +86,8 @@ func (a *app) listSessions(ctx context.Context) error {
 		state, tokens := cmp.Or(string(s.YieldReason), "interrupted"), "-"
 		if s.InUse {
 			state = "in use"
+		} else if s.KeptFor != "" {
+			state = "failed " + ui.Safe(s.KeptFor)
 		}
 		if s.Usage.Sum.Reported {
 			tokens = humanize.Comma(s.Usage.Sum.Tokens())
@@ -99,45 +104,18 @@ func (a *app) listSessions(ctx context.Context) error {
 	return nil
 }
 
-type showOptions struct {
-	id     string
-	follow bool
-	after  int64
-	level  contract.Level
-}
-
-func newSessionsShowCommand(a *app) *cobra.Command {
-	var options showOptions
-	cmd := &cobra.Command{
-		Use:   "show ID",
-		Short: "Show a session's events, timelines and usage",
-		Example: `  oc runtime sessions show last
-  oc runtime sessions show last --follow --level internal
-  oc runtime sessions show last --json --after 40`,
-		Args:              argumentsAsInUse,
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options.id = args[0]
-			return a.showSession(cmd.Context(), options)
-		},
-	}
-	cmd.Flags().BoolVarP(&options.follow, "follow", "f", false, "wait for more events, until Ctrl-C")
-	cmd.Flags().Int64Var(&options.after, "after", 0, "start after the event whose seq is `SEQ`")
-	levelFlag(cmd, &options.level)
-	return cmd
-}
-
-func (a *app) showSession(ctx context.Context, options showOptions) error {
+// withSession opens the session that a user names, to read what it holds or to follow it.
+func (a *app) withSession(ctx context.Context, name string, follow bool, use func(*store.Reader) error) error {
 	sessions, err := a.sessions()
 	if err != nil {
 		return err
 	}
-	id, err := sessions.Resolve(ctx, options.id)
+	id, err := sessions.Resolve(ctx, name)
 	if err != nil {
 		return err
 	}
 	open := sessions.Read
-	if options.follow {
+	if follow {
 		open = sessions.Watch
 		defer a.ui.WatchReader()()
 	}
@@ -146,27 +124,7 @@ func (a *app) showSession(ctx context.Context, options showOptions) error {
 		return err
 	}
 	defer session.Close() // it is only read
-
-	origin := session.Origin
-	a.ui.Progressf("%s · %s %s · %s", id, origin.Name, origin.Version, cmp.Or(origin.Image, origin.Dir))
-	events, transcript := session.Events, newTranscript(a.ui, options.level)
-	if transcript.timelines = true; options.follow {
-		events = session.Follow
-	}
-	for event, err := range events(ctx, options.after) {
-		if err != nil {
-			return err
-		}
-		transcript.show(event)
-	}
-	if a.ui.JSON || options.follow {
-		return nil
-	}
-	summary, err := session.Summary(ctx)
-	if err == nil {
-		a.ui.Println(fmt.Sprintf("\n%s · %s", english.Plural(summary.Turns, "turn", ""), describeTotal(summary.Usage)))
-	}
-	return err
+	return use(session)
 }
 
 func newSessionsRemoveCommand(a *app) *cobra.Command {

@@ -77,6 +77,8 @@ func (t *transcript) render(event contract.Event) {
 		t.message(event.Level, contract.BodyOf[contract.LongMessage](event))
 	case contract.EventToolCall:
 		t.toolCall(contract.BodyOf[contract.ToolCall](event))
+	case contract.EventToolFailed:
+		t.toolFailed(contract.BodyOf[contract.ToolFailed](event))
 	case contract.EventExecCompleted:
 		t.execCompleted(contract.BodyOf[contract.ExecCompleted](event))
 	case contract.EventModelCall:
@@ -119,6 +121,11 @@ func (t *transcript) toolCall(call contract.ToolCall) {
 	}
 	t.lastCommand = call.ArgsSummary
 	t.print(t.style.Accent("$"), ui.Safe, call.ArgsSummary)
+}
+
+func (t *transcript) toolFailed(call contract.ToolFailed) {
+	t.lastCommand = ""
+	t.print(t.style.Bad("!"), t.style.Warn, fmt.Sprintf("%s %s · %s: %s", call.Tool, call.ArgsSummary, call.Code, call.Message))
 }
 
 func (t *transcript) execCompleted(exec contract.ExecCompleted) {

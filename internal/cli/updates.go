@@ -19,13 +19,19 @@ func (v *updateView) show(update feed.Update) {
 		v.ui.Noticef("%s", update)
 	case feed.Warning:
 		v.ui.Warnf("%s", update)
+	case feed.Log:
+		v.ui.Log(string(update))
 	case feed.Failure:
 		v.report(update.Err)
 	case feed.Busy:
-		v.stopSpinner = v.ui.Live(func(spinner string) []string { return []string{spinner + " " + v.ui.ErrStyle.Faint(update.What)} })
+		v.stopSpinner = v.spin(update.What)
 	case feed.Idle:
 		v.stopSpinner()
 	}
+}
+
+func (a *app) spin(what string) (stop func()) {
+	return a.ui.Live(func(spinner string) []string { return []string{spinner + " " + a.ui.ErrStyle.Faint(what)} })
 }
 
 // loader opens targets, and shows what that takes.

@@ -1,36 +1,47 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"path/filepath"
 	"strings"
-	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/target"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/validate"
 )
 
 // validateOptions say how a target is checked. The zero value runs every check.
 type validateOptions struct {
-	only    []string
-	strict  bool
-	sandbox hands.Engine
-	// projectDir has the scenarios to run on an image. A target from source has its own.
-	projectDir string
-	url        string
-	timeout    time.Duration
-	parallel   int
+	playFlags
+	only            []string
+	strict, managed bool
+	// scenariosAlone leaves out the built-in checks, as test does.
+	scenariosAlone bool
+	// source is the project that an image has just been built from.
+	source     *project.Project
+	url, junit string
+	// loaded and built, if set, follow the reading of the scenarios, and the build.
+	loaded func(*target.Target, []*scenario.Scenario)
+	built  func()
+}
+
+func (o *validateOptions) register(cmd *cobra.Command, defaultScenarios string) {
+	o.playFlags.register(cmd, defaultScenarios)
+	cmd.Flags().StringVar(&o.junit, "junit", "", "also write the report to `FILE` as JUnit XML")
+	_ = cmd.MarkFlagFilename("junit", "xml")
 }
 
 func newValidateCommand(a *app) *cobra.Command {
 	var options validateOptions
 	var list bool
-	var explain, junit string
+	var explain string
 	cmd := &cobra.Command{
 		Use:   "validate [DIR|REF]",
 		Short: "Check that a brain keeps the runtime contract",
@@ -49,28 +60,26 @@ The exit code is 2 if a "must" check fails.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case cmd.Flags().Changed("explain"):
-				return a.explainCheck(dirArgument(args), explain)
+				return a.explainCheck(dirArgument(args), explain, options.playFlags)
 			case list:
-				return a.listChecks(dirArgument(args), options.only)
+				return a.listChecks(dirArgument(args), options)
 			}
 			if err := options.check(cmd); err != nil {
 				return err
 			}
-			return a.validate(cmd.Context(), args, options, junit)
+			return a.validate(cmd.Context(), args, options)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.only, "only", nil, "run only the checks that match `GLOB`, or a group; repeat it for several")
 	flags.BoolVar(&options.strict, "strict", false, "also fail on a warning, and on a \"must\" check that was skipped")
 	flags.StringVar(&options.url, "url", "", "check the brain that is already running at `URL`")
-	flags.StringVar(&junit, "junit", "", "also write the report to `FILE` as JUnit XML")
 	flags.BoolVar(&list, "list", false, "list the checks, and run none")
 	flags.StringVar(&explain, "explain", "", "show the rule and the fix of the check `ID`")
-	flags.DurationVar(&options.timeout, "timeout", validate.DefaultTimeout, "how long each turn may take")
-	flags.IntVar(&options.parallel, "parallel", 0, "run at most `N` brains at once (default: by the number of cores)")
-	sandboxFlag(cmd, &options.sandbox)
+	options.register(cmd, "scenarios/ of DIR")
+	cmd.MarkFlagsMutuallyExclusive("url", "env")
+	cmd.MarkFlagsMutuallyExclusive("url", "env-file")
 	cmd.MarkFlagsMutuallyExclusive("list", "explain", "url")
-	_ = cmd.MarkFlagFilename("junit", "xml")
 	_ = cmd.RegisterFlagCompletionFunc("only", completeChecks)
 	_ = cmd.RegisterFlagCompletionFunc("explain", completeChecks)
 	return cmd
@@ -79,18 +88,14 @@ The exit code is 2 if a "must" check fails.`,
 func (o validateOptions) check(cmd *cobra.Command) error {
 	address, err := url.Parse(o.url)
 	switch {
-	case o.timeout <= 0:
-		return problem.New(problem.Local, "--timeout must be more than zero").Hint("give a duration such as 90s")
-	case o.parallel < 0:
-		return problem.New(problem.Local, "--parallel cannot be negative").Hint("give 1 to run one brain at a time")
 	case !cmd.Flags().Changed("url"):
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "":
 		return problem.New(problem.Local, "--url is not the plain HTTP address of a brain").Hint("write it as http://127.0.0.1:8080, without /healthz or /turn")
 	}
-	return nil
+	return o.playFlags.check(cmd)
 }
 
-func (a *app) validate(ctx context.Context, args []string, options validateOptions, junit string) error {
+func (a *app) validate(ctx context.Context, args []string, options validateOptions) error {
 	loader, err := a.loader()
 	if err != nil {
 		return err
@@ -115,7 +120,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		showReport(report, a.ui.OutStyle, a.ui.Width(), a.ui.Println)
 	}
 	if err == nil {
-		err = a.exportReport(report, junit)
+		err = a.exportReport(report, options.junit)
 	}
 	if err != nil {
 		return err
@@ -126,22 +131,53 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 // validateTarget builds a target if it is source, and checks it, with progress
 // on stderr. A report that is not OK is no error: see reportError.
 func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *target.Target, options validateOptions) (*validate.Report, error) {
-	if t.Project != nil {
-		options.projectDir = t.Project.Dir
+	env, err := options.env.read(a.environ)
+	if err != nil {
+		return nil, err
 	}
-	plan, err := validate.NewPlan(options.projectDir, options.only, t.Config.Validate)
+	plan, err := options.plan(t)
 	if err != nil {
 		return nil, err
 	}
 	run, err := validate.Prepare(ctx, loader, t, options.sandbox, options.url)
+	if options.built != nil {
+		options.built()
+	}
 	if err != nil {
 		return nil, err
 	}
-	run.Strict, run.Timeout, run.Parallel = options.strict, options.timeout, options.parallel
+	run.Strict, run.Timeout, run.Parallel, run.Env, run.Managed = options.strict, options.timeout, options.parallel, env, options.managed
+	if options.source != nil {
+		run.Origin.Dir = options.source.Dir
+	}
 	progress := &checkProgress{style: a.ui.ErrStyle, checks: plan.Selected}
 	run.Decided = progress.decided
 	defer a.ui.Live(progress.render)()
 	return plan.Run(ctx, run)
+}
+
+func (o validateOptions) plan(t *target.Target) (*validate.Plan, error) {
+	own := ""
+	if p := cmp.Or(t.Project, o.source); p != nil {
+		own = p.Dir
+	}
+	dir := own
+	if o.scenariosAlone {
+		dir = cmp.Or(dir, ".")
+	}
+	scenarios, err := o.loadScenarios(dir)
+	if err != nil {
+		return nil, err
+	} else if len(scenarios) == 0 && o.scenariosAlone {
+		return nil, problem.New(problem.Local, "there is no scenario in %s", filepath.Join(dir, scenario.FolderName)).
+			Hint("write one there, make one with `oc runtime sessions export last`, or name others with --scenarios")
+	}
+	if o.loaded != nil {
+		o.loaded(t, scenarios)
+	}
+	return validate.NewPlan(validate.Choice{
+		Scenarios: scenarios, Own: own != "" && o.scenarios == "", ScenariosAlone: o.scenariosAlone, Only: o.only, Settings: t.Config.Validate,
+	})
 }
 
 // reportError is nil for a report that is OK.
@@ -155,5 +191,5 @@ func reportError(report *validate.Report) error {
 			Hint("select the others with --only, or list these under validate.accepted_failures in %s", project.ConfigName)
 	}
 	return problem.New(problem.Runtime, "%s did not pass %s", report.Name, strings.Join(ids, ", ")).
-		Hint("after a fix, `oc runtime validate --only %s` tries that check again", ids[0])
+		Hint("after a fix, `oc runtime %s --only %s` tries that check again", report.Command, shellquote.Join(ids[0]))
 }

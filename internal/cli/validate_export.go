@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -24,15 +25,19 @@ func (a *app) exportReport(report *validate.Report, junit string) error {
 		return nil
 	}
 	// The runner reads commands from both streams, and stdout is for the result.
-	for _, command := range report.Annotations() {
+	for _, command := range report.Annotations(cmp.Or(a.getenv("GITHUB_WORKSPACE"), ".")) {
 		a.ui.Eprintln(ui.Safe(command))
 	}
-	if path := a.getenv("GITHUB_STEP_SUMMARY"); path != "" {
-		if err := appendToFile(path, report.Markdown()); err != nil {
+	a.addStepSummary(report.Markdown())
+	return nil
+}
+
+func (a *app) addStepSummary(markdown string) {
+	if path := a.getenv("GITHUB_STEP_SUMMARY"); path != "" && a.getenv("GITHUB_ACTIONS") == "true" {
+		if err := appendToFile(path, markdown); err != nil {
 			a.ui.Warnf("cannot write the step summary: %v", err)
 		}
 	}
-	return nil
 }
 
 func appendToFile(path, text string) error {

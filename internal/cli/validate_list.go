@@ -9,26 +9,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
-	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/validate"
 )
 
 // knownChecks are the built-in checks and, if the argument is a folder, its scenarios.
-func knownChecks(argument string, only []string) ([]validate.Check, error) {
+func knownChecks(argument string, options validateOptions) ([]validate.Check, error) {
 	if info, err := os.Stat(argument); errors.Is(err, os.ErrPermission) {
 		return nil, fmt.Errorf("looking for scenarios: %w", err)
 	} else if err != nil || !info.IsDir() {
 		argument = ""
 	}
-	plan, err := validate.NewPlan(argument, only, project.Validate{})
+	scenarios, err := options.loadScenarios(argument)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := validate.NewPlan(validate.Choice{Scenarios: scenarios, Only: options.only})
 	if err != nil {
 		return nil, err
 	}
 	return plan.Selected, nil
 }
 
-func (a *app) listChecks(argument string, only []string) error {
-	checks, err := knownChecks(argument, only)
+func (a *app) listChecks(argument string, options validateOptions) error {
+	checks, err := knownChecks(argument, options)
 	if err != nil {
 		return err
 	}
@@ -43,8 +46,8 @@ func (a *app) listChecks(argument string, only []string) error {
 	return nil
 }
 
-func (a *app) explainCheck(argument, id string) error {
-	checks, err := knownChecks(argument, nil)
+func (a *app) explainCheck(argument, id string, flags playFlags) error {
+	checks, err := knownChecks(argument, validateOptions{playFlags: flags})
 	if err != nil {
 		return err
 	}
@@ -68,7 +71,7 @@ func (a *app) explainCheck(argument, id string) error {
 }
 
 func completeChecks(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	checks, err := knownChecks(dirArgument(args), nil)
+	checks, err := knownChecks(dirArgument(args), validateOptions{})
 	if err != nil {
 		checks = validate.Checks()
 	}

@@ -136,7 +136,7 @@ func showFields(fields []validate.Field, style ui.Palette, width int, printLine 
 	const indent = len("  expected  ")
 	for _, field := range fields {
 		text := ui.Safe(field.Text)
-		if width > 2*indent {
+		if width > 2*indent && field.Label != validate.CommandLabel {
 			text = ansi.Wrap(text, width-indent, "")
 		}
 		printLine(style.Faint(fmt.Sprintf("  %-8s  ", field.Label)) + strings.ReplaceAll(text, "\n", "\n"+style.Faint("         │  ")))

@@ -86,6 +86,13 @@ func Tools() []string {
 	return []string{ToolBash, ToolRead, ToolWrite, ToolLs, ToolSay, ToolAsk}
 }
 
+// ToolArguments lists the names of a tool's arguments, the main one first.
+func ToolArguments(tool string) []string {
+	return map[string][]string{
+		ToolBash: {"command", "timeout"}, ToolRead: {"path"}, ToolWrite: {"path", "content"}, ToolLs: {"path"}, ToolSay: {"text"}, ToolAsk: {"text"},
+	}[tool]
+}
+
 // StatusReady is the health status of a brain that can take a turn.
 const StatusReady = "ready"
 

@@ -24,13 +24,14 @@ func (l Level) Includes(other Level) bool {
 	return slices.Index(Levels(), other) <= slices.Index(Levels(), l)
 }
 
-// Event types. EventModelCall exists only in a dry run.
+// Event types. EventToolFailed and EventModelCall exist only in a dry run.
 const (
 	EventUserMessage   = "user.message"
 	EventTurnStarted   = "turn.started"
 	EventAgentMessage  = "agent.message"
 	EventToolCall      = "tool.call"
 	EventExecCompleted = "exec.completed"
+	EventToolFailed    = "tool.failed"
 	EventModelCall     = "model.call"
 	EventAgentResult   = "agent.result"
 	EventRuntimeError  = "error.runtime"
@@ -87,6 +88,29 @@ type TurnStarted struct {
 type ToolCall struct {
 	Tool        string `json:"tool"`
 	ArgsSummary string `json:"args_summary"`
+}
+
+// ToolOutcome is what came of a tool call.
+type ToolOutcome string
+
+// A command that exits with any code is ToolOK. The last three were never run.
+const (
+	ToolOK           ToolOutcome = "ok"
+	ToolError        ToolOutcome = "error"
+	ToolAbandoned    ToolOutcome = "abandoned"
+	ToolUnknown      ToolOutcome = "unknown_tool"
+	ToolBadArguments ToolOutcome = "bad_arguments"
+	ToolRefused      ToolOutcome = "refused"
+)
+
+// Finished reports whether the tool ran to its end.
+func (o ToolOutcome) Finished() bool { return o == ToolOK || o == ToolError }
+
+// ToolFailed is the body of tool.failed.
+type ToolFailed struct {
+	ToolCall
+	Code    ToolOutcome `json:"code"`
+	Message string      `json:"message"`
 }
 
 // ExecCompleted is the body of exec.completed.

@@ -142,3 +142,17 @@ func unmarshal(data []byte, into any, options ...json.Options) error {
 	}
 	return err
 }
+
+// Encode writes JSON on one line, and leaves <, > and & as they are. A Raw is taken without a copy.
+func Encode(value any) ([]byte, error) {
+	if raw, ok := value.(Raw); ok {
+		return raw, nil
+	}
+	return json.Marshal(value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+}
+
+// Canonical gives equal values one spelling, whatever the order of their keys.
+func Canonical(value []byte) []byte {
+	sorted, _ := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // or else it stays as it is
+	return sorted
+}

@@ -32,29 +32,22 @@ type attempt struct {
 	// mu guards what the model's and the tools' goroutines touch.
 	mu                    sync.Mutex
 	modelCalls, toolCalls int
-	toolsFinished         int
 	lastModelStatus       int
 	lastModelFailure      *contract.Failure
 	// refusedFor is the rule that the last model request broke, if it was refused.
 	refusedFor *rules.Rule
 	// textDue is open while the model has said something that the stream has not yet shown.
 	textDue chan struct{}
-	// said searches the messages to the user for what the script expects. The
-	// last of them is the event resultSeq, and its text starts with lastSaid.
-	said      finder
+	// resultSeq is the event of the last message to the user.
 	resultSeq int64
-	lastSaid  string
 }
 
 func (t *turn) newAttempt(number int) *attempt {
 	s := t.session
 	a := &attempt{turn: t, number: number, translator: translate.New(s.options.Config.SDK, &s.totals)}
-	a.said.wanted = []byte(t.script.Expect.Says)
+	s.trace.BeginAttempt(number)
 	t.events.beginAttempt()
 	t.attempt.Store(a)
-	if s.options.OnAttempt != nil {
-		s.options.OnAttempt()
-	}
 	return a
 }
 
@@ -68,7 +61,7 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	request := rig.Request(a.events.turnID, a.script.Input, b.MCPEndpoint, b.StateDir)
 	request.Attempt, request.Config.Resume = a.number, resume
 
-	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Began: a.toolBegan, Ended: a.toolEnded})
+	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Began: a.toolBegan, Ended: a.toolEnded, Rejected: a.toolFailed})
 	done, err := a.converse(ctx, b, request, func() { a.finishTools(toolsTurn) })
 	if err != nil && ctx.Err() != nil {
 		a.aborted = context.Cause(ctx)
@@ -106,7 +99,12 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 	})
 	defer silence.Stop()
 	a.backlog.OnRead = func() { silence.Reset(a.session.silence) }
-	stream, err := b.Turn(ctx, request, &a.backlog)
+	body, err := contract.Encode(request)
+	if err != nil {
+		return contract.Step{}, err
+	}
+	a.session.trace.TurnRequest(body)
+	stream, err := b.Turn(ctx, body, &a.backlog)
 	if err != nil {
 		return contract.Step{}, err
 	}
@@ -118,7 +116,7 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 		}
 		a.activity.progress()
 		step, err := line.Step()
-		switch {
+		switch a.session.trace.Step(line.Text, err == nil); {
 		case err != nil:
 			a.skip(line, err)
 		case step.Kind == contract.KindDone:
@@ -146,7 +144,7 @@ func (a *attempt) skip(line contract.Line, err error) {
 	const named = 3
 	switch a.skippedLines++; {
 	case a.skippedLines <= named:
-		a.session.warnf("%v, so it is skipped: %.100s", err, line.Text)
+		a.session.warnf("%v, so it is skipped: %.100s", err, a.session.mask(string(line.Text[:min(len(line.Text), 64<<10)])))
 	case a.skippedLines == named+1:
 		a.session.warnf("more lines are not JSON; they are skipped without a word")
 	}
@@ -157,9 +155,12 @@ func (a *attempt) skip(line contract.Line, err error) {
 func (a *attempt) awaitClose(stream *brain.Stream, hangUp func()) {
 	timer := time.AfterFunc(contract.CancelGrace, hangUp)
 	for {
-		if _, err := stream.Next(); err != nil {
+		line, err := stream.Next()
+		if err != nil {
 			break
 		}
+		_, err = line.Step()
+		a.session.trace.Step(line.Text, err == nil)
 		a.session.warnings.Say("the stream went on after done; those lines are ignored")
 	}
 	if !timer.Stop() {

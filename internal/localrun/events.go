@@ -1,9 +1,9 @@
 package localrun
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -41,21 +41,21 @@ type link struct {
 }
 
 func newEventWriter(session *Session, turnID string) *eventWriter {
-	return &eventWriter{session: session, turnID: turnID, abort: func(error) {}}
+	return &eventWriter{session: session, turnID: turnID, quota: session.quota, abort: func(error) {}}
 }
 
-// draft masks the live key in any body but a contract.Raw, which messageBody has masked.
+// draft masks the secrets in any body but a contract.Raw, which messageBody has masked, and a turn's end, which is all oc's own.
 func (w *eventWriter) draft(kind string, level contract.Level, body any) store.Draft {
 	actor := contract.Actor{ID: "oc", Type: "system"}
 	switch kind {
 	case contract.EventUserMessage:
 		actor = contract.Actor{ID: "user", Type: "human"}
-	case contract.EventAgentMessage, contract.EventToolCall, contract.EventExecCompleted, contract.EventAgentResult:
+	case contract.EventAgentMessage, contract.EventToolCall, contract.EventToolFailed, contract.EventExecCompleted, contract.EventAgentResult:
 		actor = contract.Actor{ID: w.session.options.Config.Name, Type: "agent"}
 	}
-	if _, masked := body.(contract.Raw); !masked && w.session.options.Live != nil {
-		if encoded, err := json.Marshal(body); err == nil { // if not, the store fails on it too
-			body = json.RawMessage(w.session.options.Live.Secret().JSON(encoded))
+	if _, masked := body.(contract.Raw); !masked && kind != contract.EventTurnCompleted {
+		if encoded, err := contract.Encode(body); err == nil { // if not, the store fails on it too
+			body = contract.Raw(w.session.secrets().JSON(encoded))
 		}
 	}
 	return store.Draft{TurnID: w.turnID, Actor: actor, Type: kind, Level: level, Body: body}
@@ -128,6 +128,14 @@ func (w *eventWriter) hasRoom() bool {
 		w.abort(err)
 	}
 	return !w.full
+}
+
+// fail stops the turn as a failure of the log does.
+func (w *eventWriter) fail(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.err = cmp.Or(w.err, err)
+	w.abort(err)
 }
 
 // beginClosing keeps a turn that has stayed within the quota from losing its last message to it.

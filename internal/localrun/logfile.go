@@ -3,7 +3,10 @@ package localrun
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"sync"
+
+	"github.com/oc-runtime/oc/internal/localrun/store"
 )
 
 // maxLogBytes is the size at which a log is set aside. One older file is kept.
@@ -39,7 +42,7 @@ func (l *logFile) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.size >= maxLogBytes {
-		_ = errors.Join(l.file.Close(), os.Rename(l.path, l.path+".1"), l.open()) // a full disk must not close the pipe under the brain
+		_ = errors.Join(l.file.Close(), os.Rename(l.path, filepath.Join(filepath.Dir(l.path), store.OlderLogName)), l.open()) // a full disk must not close the pipe under the brain
 	}
 	written, _ := l.file.Write(p) // nor here, where it costs only lines of the log
 	l.size += int64(written)

@@ -1,6 +1,7 @@
 package localrun
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"unicode/utf8"
@@ -10,13 +11,13 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 )
 
-// messageBody encodes a contract.Message piece by piece, with the live key masked. size is about that of the text.
+// messageBody encodes a contract.Message piece by piece, with its secrets masked. size is about that of the text.
 func (s *Session) messageBody(text iter.Seq[string], size int, awaitingInput bool) contract.Raw {
 	const envelope = 64
 	contract.MakeRoom(size)
 	body := append(make([]byte, 0, size+envelope), `{"text":"`...)
 	var quoted []byte
-	for piece := range s.options.Live.Secret().Pieces(text) {
+	for piece := range s.secrets().Pieces(text) {
 		quoted, _ = jsontext.AppendQuote(quoted[:0], piece) // it only tells of a U+FFFD that it wrote
 		body = append(body, quoted[1:len(quoted)-1]...)
 	}
@@ -50,18 +51,5 @@ func (a *attempt) say(text string, awaitingInput bool) {
 func (a *attempt) tellUser(body contract.Raw) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	seq := a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelUser, body), body)
-	if seq == 0 {
-		return
-	}
-	if a.resultSeq != 0 {
-		a.said.add([]byte("\n"))
-	}
-	text := contract.BodyOf[contract.LongMessage](contract.Event{Body: []byte(body)}).Text
-	if len(a.said.wanted) > 0 {
-		for piece := range text.Pieces() {
-			a.said.add([]byte(piece))
-		}
-	}
-	a.resultSeq, a.lastSaid = seq, text.Start()
+	a.resultSeq = cmp.Or(a.events.addOnce(a.events.draft(contract.EventAgentMessage, contract.LevelUser, body), body), a.resultSeq)
 }

@@ -60,9 +60,6 @@ func (c *modelCall) record(call gateway.Call) {
 	if call.Request.Main {
 		c.countModelCall(call)
 	}
-	if options.OnModelCall != nil && c.isCurrent() {
-		options.OnModelCall(call)
-	}
 }
 
 // endModelCalls logs those that outlast the turn as unanswered, since nothing can be added to it later.

@@ -32,7 +32,7 @@ func TestAnEndlessTurnEndsAtItsLimit(t *testing.T) {
 	} {
 		t.Run(c.flood, func(t *testing.T) {
 			s := openFlood(t, program, c.flood)
-			s.options.OnAttempt = func() { s.turn.Load().events.quota = c.used }
+			s.quota = c.used
 			testkit.WriteFiles(t, s.Rig().StateDir, map[string]string{"notes": "kept"})
 			turn := scenario.Turn{Input: "go"}
 			outcome := must(s.Turn(t.Context(), turn))

@@ -7,9 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -20,8 +23,10 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/redact"
 	"github.com/oc-runtime/oc/internal/skills"
 )
 
@@ -43,6 +48,17 @@ type Setting struct {
 	Manner simulator.Manner
 	// Managed runs the brain as for an organisation on the platform's model credit.
 	Managed bool
+	// Env holds variables for this run's brain, over the runtime's own. Their values are masked in all that oc stores.
+	Env map[string]string
+}
+
+// Secrets are the live key and the values of Env.
+func (s Setting) Secrets() redact.Set {
+	secrets := redact.Set{}.With(s.Live.Secret())
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		secrets = secrets.WithVariable(name, s.Env[name])
+	}
+	return secrets
 }
 
 // RigOptions configure a Rig.
@@ -52,7 +68,9 @@ type RigOptions struct {
 	// Dir is a private folder for the rig's files, which outlive it.
 	Dir       string
 	SessionID string
-	// Observe and Warn are those of gateway.Options, but Warn must be set.
+	// Trace gets the model's and the tools' calls, and the log. The turns are for the rig's driver to add.
+	Trace *trace.Writer
+	// Observe and Warn are those of gateway.Options, but must be set.
 	Observe func() gateway.Observer
 	Warn    func(string)
 	// ToolRefused, if set, is told of each tool call that was not run.
@@ -75,12 +93,12 @@ type Paths struct {
 
 // PathsIn returns the places in the rig folder dir.
 func PathsIn(dir string) Paths {
-	home := filepath.Join(dir, "home")
+	home := filepath.Join(dir, store.HomeName)
 	return Paths{
 		Home:      home,
 		StateDir:  filepath.Join(home, contract.StateDirInHome),
 		Workspace: filepath.Join(dir, store.WorkspaceName),
-		Log:       filepath.Join(dir, "brain.log"),
+		Log:       filepath.Join(dir, store.LogName),
 		scratch:   filepath.Join(dir, store.ScratchName),
 	}
 }
@@ -94,6 +112,8 @@ type Rig struct {
 	// Agent and Skills start as the runtime's. A brain may cache them, so a change is for the next one.
 	Agent  project.Agent
 	Skills *skills.Bundle
+	// Secrets are those of the setting.
+	Secrets redact.Set
 
 	options RigOptions
 	log     *logFile
@@ -103,7 +123,7 @@ type Rig struct {
 
 // NewRig starts everything but the brain. The caller must Close it.
 func NewRig(options RigOptions) (*Rig, error) {
-	r := &Rig{Paths: PathsIn(options.Dir), Agent: options.Config.Agent, Skills: options.Skills, options: options}
+	r := &Rig{Paths: PathsIn(options.Dir), Agent: options.Config.Agent, Skills: options.Skills, Secrets: options.Secrets(), options: options}
 	if err := r.start(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -131,7 +151,7 @@ func (r *Rig) start() (err error) {
 
 	r.Tools, err = tools.Start(tools.Options{
 		Hands: r.Hands, Enabled: o.Config.Agent.Tools, OutputDir: filepath.Join(o.Dir, store.OutputsName),
-		Secret: o.Live.Secret(), Refused: o.ToolRefused, Warn: o.Warn,
+		Secret: o.Live.Secret(), Private: r.Secrets, Follow: o.Trace.FollowTool, Refused: o.ToolRefused, Warn: o.Warn,
 	})
 	if err != nil {
 		return err
@@ -144,7 +164,8 @@ func (r *Rig) start() (err error) {
 	}
 	r.Gateway, err = gateway.Start(gateway.Options{
 		Dir: gatewayDir, Session: o.Dir, SDK: o.Config.SDK, AllowHosts: o.Config.Gateway.AllowHosts, Environ: o.Environ, Live: o.Live,
-		Model: o.Config.Agent.Model, Managed: o.Managed, Manner: o.Manner, ToolsAddress: toolsAddress, Observe: o.Observe, Warn: o.Warn,
+		Model: o.Config.Agent.Model, Managed: o.Managed, Manner: o.Manner, ToolsAddress: toolsAddress, Warn: o.Warn,
+		Observe: func() gateway.Observer { return o.Trace.FollowModel(o.Observe()) },
 		IsBrain: func(peer netip.AddrPort) bool {
 			// An isolated brain's addresses are not the host's, however alike they look.
 			b := r.Brain()
@@ -155,6 +176,7 @@ func (r *Rig) start() (err error) {
 		return err
 	}
 	r.closers = append(r.closers, r.Gateway.Close)
+	o.Trace.Mask(r.Secrets.With(redact.New(r.Gateway.Placeholder())))
 	return nil
 }
 
@@ -184,7 +206,8 @@ func (r *Rig) StartBrain(ctx context.Context) (*brain.Brain, error) {
 	}
 	r.warnOfOverriddenEnv()
 	b, err := brain.Start(ctx, r.options.Launcher, brain.LaunchOptions{
-		Home: r.Home, StateDir: r.StateDir, Env: r.variables(), Gateway: r.Gateway, Tools: r.Tools, Log: r.log, DefaultPort: r.options.DefaultPort,
+		Home: r.Home, StateDir: r.StateDir, Env: r.brainEnv(), Gateway: r.Gateway, Tools: r.Tools,
+		Log: io.MultiWriter(r.log, r.options.Trace), Private: r.Secrets, DefaultPort: r.options.DefaultPort,
 	})
 	if r.brain.Store(b); err != nil {
 		return nil, err
@@ -196,6 +219,7 @@ func (r *Rig) StartBrain(ctx context.Context) (*brain.Brain, error) {
 func (r *Rig) KillBrain() {
 	if b := r.Brain(); b != nil {
 		b.Kill()
+		r.options.Trace.EndLog()
 	}
 }
 

@@ -12,9 +12,11 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 	"github.com/oc-runtime/oc/internal/once"
+	"github.com/oc-runtime/oc/internal/redact"
 	"github.com/oc-runtime/oc/internal/skills"
 )
 
@@ -24,10 +26,8 @@ type SessionOptions struct {
 	Setting
 	// Feed, if set, gets the events, notices and warnings.
 	Feed *feed.Feed
-	// OnAttempt, if set, is called as each attempt at a turn begins, and
-	// OnModelCall with each of its finished model requests. The turn waits for them.
-	OnAttempt   func()
-	OnModelCall func(gateway.Call)
+	// ShowLog publishes the brain's log there too.
+	ShowLog bool
 	// OnRefusal, if set, is told of each request that breaks a provider's rule, and what led up to it.
 	OnRefusal func(refusal *gateway.Refusal, when string)
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
@@ -39,21 +39,28 @@ type SessionOptions struct {
 type Session struct {
 	options SessionOptions
 	log     *store.Writer
+	trace   *trace.Writer
 	rig     atomic.Pointer[Rig]
 	// turn is nil between turns.
 	turn atomic.Pointer[turn]
 	// warnings are those that a brain can cause many times. Each turn starts afresh.
 	warnings *once.Messages
 
+	// turns counts those that have begun.
+	turns     int
 	totals    translate.Totals
 	usage     contract.TotalUsage
 	readiness Readiness
 	lastEnd   contract.YieldReason
 	// foreign means that the brain's history may hold what the scripted model did not issue.
 	foreign bool
-	skills  *skills.Bundle
+	// failed means that a turn has returned an error, which Close need not repeat.
+	failed bool
+	skills *skills.Bundle
 	// silence is how long a stream may carry no byte before a warning.
 	silence time.Duration
+	// quota is what each turn begins with as used.
+	quota quota
 }
 
 // Open takes over a stored session, new or old, and closes it in the end. The
@@ -68,7 +75,14 @@ func Open(ctx context.Context, log *store.Writer, options SessionOptions) (*Sess
 	return s, nil
 }
 
-func (s *Session) open(ctx context.Context) error {
+func (s *Session) open(ctx context.Context) (err error) {
+	options := trace.Options{OnFailure: s.traceFailed}
+	if s.options.ShowLog {
+		options.OnLog = func(line string) { s.options.Feed.Publish(feed.Log(line)) }
+	}
+	if s.trace, err = s.log.Trace(options); err != nil {
+		return err
+	}
 	if err := s.closeAbandonedTurn(ctx); err != nil {
 		return err
 	}
@@ -76,7 +90,7 @@ func (s *Session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.usage, s.lastEnd, s.foreign = summary.Usage, summary.YieldReason, summary.Unscripted
+	s.turns, s.usage, s.lastEnd, s.foreign = summary.Turns, summary.Usage, summary.YieldReason, summary.Unscripted
 	if err := s.pinSkills(); err != nil {
 		return err
 	}
@@ -86,17 +100,15 @@ func (s *Session) open(ctx context.Context) error {
 	return s.LoseBox()
 }
 
-// closeAbandonedTurn ends the turn that a killed oc left open.
-func (s *Session) closeAbandonedTurn(ctx context.Context) error {
-	last, err := s.log.Last(ctx)
-	if err != nil || last.Seq == 0 || last.Type == contract.EventTurnCompleted {
-		return err
+// traceFailed ends the turn, which could not be judged by a trace with a gap.
+func (s *Session) traceFailed(err error) {
+	switch t := s.turn.Load(); {
+	case t == nil:
+	case errors.Is(err, trace.ErrFull):
+		t.cancel(fmt.Errorf("%w of %w", errTurnTooLarge, err))
+	default:
+		t.events.fail(err)
 	}
-	events := newEventWriter(s, last.TurnID)
-	events.finish(s.log.LastCheckpoint(),
-		events.runtimeError(contract.Failure{Code: CodeAdapterLost, Message: "oc ended during this turn; the state is as it was before it"}),
-		events.draft(contract.EventTurnCompleted, contract.LevelUser, contract.TurnCompleted{TurnID: last.TurnID, YieldReason: contract.YieldError}))
-	return events.err
 }
 
 // Reconfigure ends the brain and gives the session other settings. The
@@ -104,7 +116,8 @@ func (s *Session) closeAbandonedTurn(ctx context.Context) error {
 func (s *Session) Reconfigure(runtime Runtime, setting Setting) error {
 	runtime.Skills, setting.Manner.Foreign, setting.Managed = s.skills, s.foreign, s.log.Origin.Managed
 	rig, err := NewRig(RigOptions{
-		Runtime: runtime, Setting: setting, Dir: s.log.Dir, SessionID: s.ID(), ToolRefused: s.toolRefused, Observe: s.observeModel, Warn: s.warnings.Say,
+		Runtime: runtime, Setting: setting, Dir: s.log.Dir, SessionID: s.ID(), Trace: s.trace,
+		ToolRefused: s.toolRefused, Observe: s.observeModel, Warn: s.warnings.Say,
 	})
 	if err != nil {
 		return err
@@ -124,11 +137,22 @@ func (s *Session) Close() error {
 	if rig := s.Rig(); rig != nil {
 		err = rig.Close()
 	}
+	if s.trace != nil {
+		if traceErr := s.trace.Close(); !s.failed {
+			err = errors.Join(err, traceErr)
+		}
+	}
 	return errors.Join(err, s.log.Close())
 }
 
 // ID identifies the session in its store.
 func (s *Session) ID() string { return s.log.ID }
+
+// Stored reads what the session has kept so far.
+func (s *Session) Stored() *store.Reader { return s.log.Reader }
+
+// Turns counts the session's turns.
+func (s *Session) Turns() int { return s.turns }
 
 // Rig is the session's rig, until the next Reconfigure.
 func (s *Session) Rig() *Rig { return s.rig.Load() }
@@ -181,8 +205,15 @@ func (s *Session) toolRefused(tool string, reason tools.Refusal) {
 	s.warnings.Say(fmt.Sprintf("%.50s was called %s, and refused: %s", tool, reason, advice))
 }
 
-// mask hides the live key.
-func (s *Session) mask(text string) string { return s.options.Live.Secret().String(text) }
+// secrets is empty until there is a rig.
+func (s *Session) secrets() (secrets redact.Set) {
+	if rig := s.Rig(); rig != nil {
+		secrets = rig.Secrets
+	}
+	return secrets
+}
+
+func (s *Session) mask(text string) string { return s.secrets().String(text) }
 
 func (s *Session) warnf(format string, args ...any) {
 	s.options.Feed.Publish(feed.Warning(s.mask(fmt.Sprintf(format, args...))))

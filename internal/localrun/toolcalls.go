@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 )
 
@@ -29,17 +27,11 @@ func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 		level = contract.LevelProgress
 	}
 	a.events.addOnce(a.events.draft(contract.EventToolCall, level, contract.ToolCall{Tool: call.Tool, ArgsSummary: summary}),
-		append(canonical(call.Args), call.Tool...))
+		append(contract.Canonical(call.Args), call.Tool...))
 	if call.Tool == contract.ToolBash {
 		a.pointOutRerun(call.Subject, summary)
 	}
 	return nil
-}
-
-// canonical gives equal arguments one spelling, whatever the order of their keys.
-func canonical(args json.RawMessage) []byte {
-	sorted, _ := jsontext.AppendFormat(nil, args, jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // or else they stay as they are
-	return sorted
 }
 
 // pointOutRerun shows what the log, having dropped the repeat, would hide.
@@ -59,18 +51,34 @@ func (a *attempt) toolEnded(call tools.Call) {
 	case call.Exec != nil:
 		a.events.addOnce(a.events.draft(contract.EventExecCompleted, contract.LevelProgress, call.Exec), []byte(call.Subject+call.Result))
 		a.events.countOutput(call.Exec.Bytes)
-	case call.IsError:
+	case call.IsError():
+		a.toolFailed(call)
 	case call.Tool == contract.ToolSay || call.Tool == contract.ToolAsk:
 		a.say(call.Subject, call.Tool == contract.ToolAsk)
 	}
 	a.activity.leave(contract.PhaseTool)
 	a.mu.Lock()
-	if a.toolCalls++; !call.Aborted {
-		a.toolsFinished++
-	}
+	a.toolCalls++
 	count := a.toolCalls
 	a.mu.Unlock()
 	a.injectFault(count)
+}
+
+// toolFailed gives an end to a call that has no exec.completed or message for one.
+func (a *attempt) toolFailed(call tools.Call) {
+	draft := a.events.toolFailed(call.Tool, cmp.Or(call.Subject, string(call.Args)), call.Outcome, call.Result)
+	if call.Outcome == contract.ToolAbandoned || call.Outcome == contract.ToolRefused {
+		a.events.addCaused(draft) // the agent did not do this, so it is no difference between two attempts
+		return
+	}
+	a.events.addOnce(draft, append(contract.Canonical(call.Args), call.Tool+call.Result...))
+}
+
+func (w *eventWriter) toolFailed(tool, subject string, outcome contract.ToolOutcome, why string) store.Draft {
+	short := func(text string) string { return tools.Shorten(w.session.mask(text), argsSummaryChars) }
+	return w.draft(contract.EventToolFailed, contract.LevelProgress, contract.ToolFailed{
+		ToolCall: contract.ToolCall{Tool: short(tool), ArgsSummary: short(subject)}, Code: outcome, Message: short(why),
+	})
 }
 
 // awaitEarlierSteps holds a tool call back until the text that came before it

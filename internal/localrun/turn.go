@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -38,12 +39,8 @@ var errDeadline = errors.New("the turn's deadline has passed")
 // Outcome is how a turn ended.
 type Outcome struct {
 	contract.TurnCompleted
-	// LastSaid is the start of the agent's last message to the user, in the last attempt.
-	LastSaid string
-	// said has searched all such messages for what the turn's script expects.
-	said finder
-	// ToolsFinished counts the tool calls of that attempt that ran to their end.
-	ToolsFinished int
+	// Number counts the session's turns from 1.
+	Number int
 	// Failure is why the last attempt failed, if it did, and Hint is what to do about it.
 	Failure *contract.Failure
 	Hint    string
@@ -79,9 +76,19 @@ type turn struct {
 // Turn runs a turn to its end, with its retries. Ending ctx cancels it. An
 // error means that oc itself failed; all else is in the outcome.
 func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, error) {
+	s.turns++
+	outcome, err := s.runTurn(ctx, script)
+	s.trace.Notef("the turn ended: %s", outcome.YieldReason)
+	s.trace.EndTurn()
+	outcome.Number, err = s.turns, cmp.Or(err, s.trace.Flush())
+	s.failed = s.failed || err != nil
+	return outcome, err
+}
+
+func (s *Session) runTurn(ctx context.Context, script scenario.Turn) (Outcome, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	script.Input = s.mask(script.Input)
+	script.Input = s.options.Live.Secret().String(script.Input)
 	t := &turn{session: s, script: script, events: newEventWriter(s, store.NewID("turn_")), activity: newActivity(), cancel: cancel}
 	t.events.abort, t.commands, t.before = cancel, map[[8]byte]int{}, s.lastEnd
 	s.warnings.Forget()
@@ -93,6 +100,7 @@ func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, erro
 		t.events.draft(contract.EventUserMessage, contract.LevelUser, contract.Message{Text: script.Input}),
 		t.events.draft(contract.EventTurnStarted, contract.LevelProgress,
 			contract.TurnStarted{TurnID: t.events.turnID, InputFromSeq: inputSeq, InputToSeq: inputSeq}))
+	s.trace.BeginTurn(s.turns, t.events.turnID)
 
 	if limit, used := s.options.Config.Agent.TokenLimit, s.usage.Sum.Tokens(); limit > 0 && used >= limit {
 		outcome := Outcome{Hint: fmt.Sprintf("the session has used %d tokens of %d: raise agent.token_limit, or start a new session", used, limit)}
@@ -133,6 +141,8 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 
 		if a.failure != nil {
 			t.events.add(t.events.runtimeError(*a.failure))
+			summary, _, _ := strings.Cut(a.failure.Message, "; its log ends:")
+			s.trace.Notef("the attempt failed with %s: %s", a.failure.Code, summary)
 		}
 		if t.boxLost.Swap(false) {
 			if err := s.LoseBox(); err != nil {
@@ -186,7 +196,6 @@ func (t *turn) finish(last *attempt) Outcome {
 	if last.failure != nil && fsutil.Room(s.log.Dir) == 0 {
 		outcome.Hint = "the disk is all but full, which may be the cause: free some space"
 	}
-	outcome.said, outcome.LastSaid, outcome.ToolsFinished = last.said, last.lastSaid, last.toolsFinished
 
 	checkpoint, err := s.log.Checkpoint(s.Rig().Home, s.totals)
 	if err != nil {
@@ -215,6 +224,7 @@ func (t *turn) injectFault(toolCalls int) {
 		return
 	}
 	t.session.noticef("injecting the fault: %s", fault.Kind)
+	t.session.trace.Notef("injecting the fault: %s", fault.Kind)
 	if fault.Kind == scenario.FaultCancel {
 		t.cancel(context.Canceled)
 		return

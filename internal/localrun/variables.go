@@ -22,10 +22,20 @@ func (r *Rig) brainStateDir() string {
 func (r *Rig) warnOfOverriddenEnv() {
 	for _, variable := range r.variables() {
 		name, _, _ := strings.Cut(variable, "=")
-		if _, set := r.options.Config.Env[name]; set {
-			r.options.Warn("env sets " + name + ", but the brain gets the platform's value; give yours another name")
+		for setter, env := range map[string]map[string]string{"env": r.options.Config.Env, "--env or --env-file": r.options.Env} {
+			if _, set := env[name]; set {
+				r.options.Warn(setter + " sets " + name + ", but the brain gets the platform's value; give yours another name")
+			}
 		}
 	}
+}
+
+// brainEnv counts over the runtime's own variables.
+func (r *Rig) brainEnv() (env []string) {
+	for name, value := range r.options.Env {
+		env = append(env, name+"="+value)
+	}
+	return append(env, r.variables()...)
 }
 
 // variables are those that a brain inherits from the production adapter.

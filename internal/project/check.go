@@ -2,12 +2,9 @@ package project
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -18,9 +15,8 @@ import (
 
 var (
 	// A name becomes a path component of an OCI repository, so it has that grammar.
-	namePattern    = regexp.MustCompile(`^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*$`)
-	envNamePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	hostPattern    = regexp.MustCompile(`^(\*\.)?[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?(:[0-9]{1,5})?$`)
+	namePattern = regexp.MustCompile(`^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*$`)
+	hostPattern = regexp.MustCompile(`^(\*\.)?[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?(:[0-9]{1,5})?$`)
 )
 
 const (
@@ -84,24 +80,6 @@ func (c *Config) checkIdentity(file *yamlfile.File) error {
 		yamlfile.OneOf(file, "contract_version", &c.ContractVersion, contract.Version),
 		yamlfile.OneOf(file, "sdk", &c.SDK, contract.SDKClaude, contract.SDKCodex, contract.SDKPi, contract.SDKCustom),
 	)
-}
-
-func (c *Config) checkEnv(file *yamlfile.File) error {
-	platformOwned := []string{
-		contract.EnvBrainPort, contract.EnvStateDir, "HOME", "ANTHROPIC_API_KEY", "OPENAI_API_KEY",
-		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE",
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		if !envNamePattern.MatchString(name) || strings.ContainsRune(c.Env[name], 0) {
-			return file.Errorf("env."+name, "env cannot hold the variable %.80q", name).
-				Hint("use letters, digits and \"_\" in a name, and no NUL in a value")
-		}
-		if slices.Contains(platformOwned, strings.ToUpper(name)) {
-			return file.Errorf("env."+name, "env cannot set %s, which the platform sets", name).
-				Hint("remove the line; to use a real model key, export it in your shell and pass --live")
-		}
-	}
-	return nil
 }
 
 func (a *Agent) check(file *yamlfile.File) error {

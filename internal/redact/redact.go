@@ -15,14 +15,14 @@ const Mask = "[redacted]"
 const MinLength = 8
 
 // Secret is text to be masked. The zero value masks nothing.
-type Secret struct{ text string }
+type Secret struct{ text, mask string }
 
 // New returns the Secret for text.
 func New(text string) Secret {
 	if len(text) < MinLength {
 		return Secret{}
 	}
-	return Secret{text}
+	return Secret{text, Mask}
 }
 
 // In reports whether text holds the secret.
@@ -33,7 +33,7 @@ func (s Secret) String(text string) string {
 	if s.text == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, s.text, Mask)
+	return strings.ReplaceAll(text, s.text, s.mask)
 }
 
 // Partial returns the length of the longest end of text that could be the

@@ -15,6 +15,9 @@ const inlineWidth = 70
 // layOut chooses each value's YAML style. Left to itself, yaml.v3 writes blocks
 // that read back wrong for text that starts with a newline or a tab.
 func layOut(value reflect.Value) *yaml.Node {
+	if short, ok := value.Interface().(interface{ shortForm() any }); ok {
+		value = reflect.ValueOf(short.shortForm())
+	}
 	switch value.Kind() {
 	case reflect.String:
 		return textNode(value.String())
@@ -40,7 +43,7 @@ func layOut(value reflect.Value) *yaml.Node {
 		var pairs []*yaml.Node
 		for field, content := range value.Fields() {
 			key, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			if option != "omitempty" || !content.IsZero() && (content.Kind() != reflect.Map || content.Len() > 0) {
+			if key != "-" && (option != "omitempty" || !content.IsZero() && (content.Kind() != reflect.Map || content.Len() > 0)) {
 				pairs = append(pairs, textNode(key), layOut(content))
 			}
 		}

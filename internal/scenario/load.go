@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 
-	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
@@ -18,7 +20,7 @@ const MaxBytes = 16 << 20
 
 // Load reads and checks the scenario at path.
 func Load(path string) (*Scenario, error) {
-	s := Scenario{Version: 1}
+	s := Scenario{Version: 1, Path: path}
 	file, err := yamlfile.Read(path, MaxBytes, &s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.New(problem.Local, "there is no scenario %s", path).Hint("give its path from the current folder")
@@ -36,8 +38,26 @@ func Load(path string) (*Scenario, error) {
 		if err := s.Turns[i].check(file, fmt.Sprintf("turns.%d", i)); err != nil {
 			return nil, err
 		}
+		s.Turns[i].Source = &Source{file: file, path: path, turn: i}
+	}
+	if err := s.findWorkspace(file); err != nil {
+		return nil, err
 	}
 	return &s, nil
+}
+
+func (s *Scenario) findWorkspace(file *yamlfile.File) error {
+	if s.Workspace == "" {
+		return nil
+	}
+	if !filepath.IsAbs(s.Workspace) {
+		// With links resolved, ".." means what it does to a shell in that folder.
+		s.Workspace = filepath.Join(filepath.Dir(fsutil.RealPath(s.Path)), s.Workspace)
+	}
+	if info, err := os.Stat(s.Workspace); err != nil || !info.IsDir() {
+		return file.Errorf("workspace", "the workspace %s is not a folder", s.Workspace).Hint("give a folder's path from the scenario's own folder")
+	}
+	return nil
 }
 
 func (t *Turn) check(file *yamlfile.File, path string) error {
@@ -57,10 +77,7 @@ func (t *Turn) check(file *yamlfile.File, path string) error {
 			return file.Errorf(path+".fault.after_tool", "after_tool cannot be negative").Hint("the turn's first tool call is 1")
 		}
 	}
-	if t.Expect.YieldReason == "" {
-		return nil
-	}
-	return yamlfile.OneOf(file, path+".expect.yield_reason", &t.Expect.YieldReason, contract.YieldReasons()...)
+	return t.Expect.check(file, path+".expect")
 }
 
 func (r *Reply) check(file *yamlfile.File, path string) error {

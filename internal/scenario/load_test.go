@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -41,11 +43,11 @@ func TestLoadFormatOne(t *testing.T) {
 			{Calls: []Call{{Tool: "ls"}}}, {Error: 500}, {Hang: true},
 		},
 		Fault:  &Fault{Kind: FaultLoseBox, AfterTool: 1},
-		Expect: Expect{YieldReason: "completed", Says: "1", Files: map[string]string{"out.txt": "ok"}},
+		Expect: Expect{YieldReason: "completed", Says: Contains("1"), Files: map[string]Matches{"out.txt": Contains("ok")}},
 	}}}
 	for _, text := range []string{formatOne, "\uFEFFversion: 1\r\n" + strings.ReplaceAll(formatOne, "\n", "\r\n"),
 		strings.NewReplacer("lose-box", "Lose-Box", "completed", "COMPLETED").Replace(formatOne)} {
-		if got, err := loadText(t, text); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := loadText(t, text); err != nil || !cmp.Equal(got, want, withoutSource()) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}
@@ -75,4 +77,8 @@ func TestLoadRefusesMistakes(t *testing.T) {
 			t.Errorf("%q: got %v, want %q and a hint", text, err, want)
 		}
 	}
+}
+
+func withoutSource() cmp.Option {
+	return cmp.Options{cmpopts.IgnoreFields(Scenario{}, "Path"), cmpopts.IgnoreFields(Turn{}, "Source")}
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,16 +29,19 @@ func TestSaveKeepsAnyText(t *testing.T) {
 				{Thinking: text, HiddenThinking: true, Cut: CutMaxTokens}, {Empty: true}, {Refusal: true},
 				{Error: 529, RetryAfter: new(time.Duration)}, {Error: 429, RetryAfter: new(time.Second)},
 			},
-			Expect: Expect{Says: text, Files: map[string]string{text: text}},
+			Expect: Expect{
+				Says: Contains(text), Files: map[string]Matches{text: {{Text: text}, {Not: Matches{{Regex: regexp.QuoteMeta(text)}}}}},
+				Calls: []CallPattern{{Tool: "bash", Args: map[string]Matches{"command": Contains(text)}, ExitCode: new(0)}}, Sent: &Sent{System: Contains(text)}, MaxModelCalls: new(0),
+			},
 		}}
-		if err := Save(path, turns); err != nil {
+		if err := saveTurns(path, turns); err != nil {
 			t.Fatal(err)
 		}
 		loaded, err := Load(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(turns, loaded.Turns); diff != "" {
+		if diff := cmp.Diff(turns, loaded.Turns, withoutSource()); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -48,7 +52,7 @@ func TestALargeTextCountsAsOneEntry(t *testing.T) {
 	// These are saved as a block, plain, and in each kind of quotes.
 	for _, piece := range []string{"- a: [b]\n", "a,[", "'a': b,", "\t- \"a\",\n"} {
 		text := strings.Repeat(piece, 110_000)
-		if err := Save(path, []Turn{{Input: "a", Model: []Reply{{Call: "write", Args: map[string]any{"content": text}}}}}); err != nil {
+		if err := saveTurns(path, []Turn{{Input: "a", Model: []Reply{{Call: "write", Args: map[string]any{"content": text}}}}}); err != nil {
 			t.Fatalf("%q: %v", piece, err)
 		}
 		if loaded, err := Load(path); err != nil || loaded.Turns[0].Model[0].Args["content"] != text {
@@ -59,16 +63,18 @@ func TestALargeTextCountsAsOneEntry(t *testing.T) {
 
 func TestSaveLeavesTheFileAloneIfItCouldNotBeLoaded(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.yaml")
-	if err := Save(path, []Turn{{Input: "short"}}); err != nil {
+	if err := saveTurns(path, []Turn{{Input: "short"}}); err != nil {
 		t.Fatal(err)
 	}
-	if err := Save(path, []Turn{{Input: strings.Repeat("a", MaxBytes)}}); err == nil {
+	if err := saveTurns(path, []Turn{{Input: strings.Repeat("a", MaxBytes)}}); err == nil {
 		t.Error("saved a scenario past the limit")
 	}
-	if err := Save(path, []Turn{{Input: "a", Model: []Reply{{Call: "a", Args: map[string]any{"list": slices.Repeat([]any{"a"}, 100_000)}}}}}); err == nil {
+	if err := saveTurns(path, []Turn{{Input: "a", Model: []Reply{{Call: "a", Args: map[string]any{"list": slices.Repeat([]any{"a"}, 100_000)}}}}}); err == nil {
 		t.Error("saved more entries than can be loaded")
 	}
 	if text, _ := os.ReadFile(path); string(text) != "version: 1\nturns:\n  - {input: short}\n" {
 		t.Errorf("the file holds %.100q", text)
 	}
 }
+
+func saveTurns(path string, turns []Turn) error { return Scenario{Turns: turns}.Save(path) }

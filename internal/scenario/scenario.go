@@ -2,11 +2,7 @@
 // the model's replies, a fault to inject, and what should come of it.
 package scenario
 
-import (
-	"time"
-
-	"github.com/oc-runtime/oc/internal/contract"
-)
+import "time"
 
 // FormatVersion is the newest format that this package reads, and the one it writes.
 const FormatVersion = 1
@@ -14,8 +10,12 @@ const FormatVersion = 1
 // Scenario is a scripted session.
 type Scenario struct {
 	// Version may be left out, and is then 1.
-	Version int    `yaml:"version,omitempty"`
-	Turns   []Turn `yaml:"turns"`
+	Version int `yaml:"version,omitempty"`
+	// Workspace is a folder to copy into hands. In a file it starts at that file's folder, and Load resolves it.
+	Workspace string `yaml:"workspace,omitempty"`
+	Turns     []Turn `yaml:"turns"`
+	// Path is the file that it was loaded from.
+	Path string `yaml:"-"`
 }
 
 // Turn is one user message and what follows from it.
@@ -25,6 +25,8 @@ type Turn struct {
 	Model  []Reply `yaml:"model,omitempty"`
 	Fault  *Fault  `yaml:"fault,omitempty"`
 	Expect Expect  `yaml:"expect,omitempty"`
+	// Source is nil for a turn that is in no file.
+	Source *Source `yaml:"-"`
 }
 
 // Reply is the scripted model's answer to one request.
@@ -48,6 +50,8 @@ type Reply struct {
 	RetryAfter *time.Duration `yaml:"retry_after,omitempty"`
 	// Hang holds the request open until the brain gives up.
 	Hang bool `yaml:"hang,omitempty"`
+	// Optional lets the reply go unused, and its calls unmade.
+	Optional bool `yaml:"optional,omitempty"`
 }
 
 // Cut is how a reply breaks off: after its text, or inside its last call.
@@ -90,11 +94,4 @@ type Fault struct {
 	// AfterTool counts tool calls from 1. At 0 the fault comes as soon as the
 	// brain has begun the turn.
 	AfterTool int `yaml:"after_tool"`
-}
-
-// Expect is what a turn should come to. Says and Files match substrings.
-type Expect struct {
-	YieldReason contract.YieldReason `yaml:"yield_reason,omitempty"`
-	Says        string               `yaml:"says,omitempty"`
-	Files       map[string]string    `yaml:"files,omitempty"`
 }

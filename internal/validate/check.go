@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -81,6 +82,9 @@ type finding struct {
 	afterRefusal, ownRefusal bool
 	// moot is for a skip: the rule is about something that this brain does not do.
 	moot bool
+	// misses are a scenario's expectations that did not hold.
+	misses   []expect.Miss
+	evidence evidence
 }
 
 func breach(sent, expected, got string, args ...any) *finding {

@@ -127,7 +127,7 @@ func (h *harness) loseBox(goOn func(loseAgain func())) error {
 		}
 	}
 	h.rig.KillBrain()
-	log, err := store.New(h.dir).Create(h.ctx, store.Origin{})
+	log, err := store.New(h.Dir).Create(h.ctx, store.Origin{})
 	if must(err); err != nil {
 		return err
 	}

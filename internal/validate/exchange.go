@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -50,9 +51,13 @@ func unsent(sent string, err error) *exchange {
 }
 
 // post sends a body, and reads the response in the background, for at most the run's timeout.
-func (h *harness) post(body io.Reader, length int) *exchange {
+func (h *harness) post(body []byte) *exchange { return h.postFrom(bytes.NewReader(body), body) }
+
+// postFrom is post for a body that comes from a reader, at that one's pace.
+func (h *harness) postFrom(reader io.Reader, body []byte) *exchange {
+	h.trace.TurnRequest(body)
 	x := &exchange{answered: make(chan struct{}), ended: make(chan struct{})}
-	x.stream = stream{stepped: newSignal(), key: []byte(h.rig.Gateway.Placeholder()), translator: translate.New(h.Config.SDK, &translate.Totals{})}
+	x.stream = stream{stepped: newSignal(), trace: h.trace, secrets: h.rig.Secrets, key: []byte(h.rig.Gateway.Placeholder()), translator: translate.New(h.Config.SDK, &translate.Totals{})}
 	ctx, cancel := context.WithCancelCause(h.ctx)
 	x.cancel = cancel
 	timer := time.AfterFunc(h.Timeout, func() { cancel(fmt.Errorf("the turn was still running after %s (--timeout)", h.Timeout)) })
@@ -66,9 +71,9 @@ func (h *harness) post(body io.Reader, length int) *exchange {
 		defer markAnswered()
 		defer cancel(nil)
 		defer timer.Stop()
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, client.URL()+"/turn", body)
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, client.URL()+"/turn", reader)
 		if err == nil {
-			request.ContentLength = int64(length)
+			request.ContentLength = int64(len(body))
 			request.Header.Set("Content-Type", "application/json")
 			err = x.converse(request, client.Do, markAnswered, grace)
 		}
@@ -80,6 +85,7 @@ func (h *harness) post(body io.Reader, length int) *exchange {
 				x.err = fmt.Errorf("the connection broke: %w%s", err, h.logTail())
 			}
 		}
+		h.trace.Notef("the response did not come to its end: %v", err)
 	}()
 	return x
 }
@@ -96,6 +102,7 @@ func (x *exchange) converse(request *http.Request, do func(*http.Request) (*http
 	if x.status != http.StatusOK {
 		defer time.AfterFunc(contract.HealthTimeout, x.abort).Stop()
 		x.refusal, _ = io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status is the answer, and this only explains it
+		x.trace.Notef("the brain answered %d: %s", x.status, x.refusal)
 		return nil
 	}
 

@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -31,6 +33,9 @@ type harness struct {
 	traits
 	dir string
 	rig *localrun.Rig
+	// trace is kept if a check fails. turns counts those in it.
+	trace *trace.Writer
+	turns int
 	// manner is that of the model in the turns to come.
 	manner simulator.Manner
 	// story has the last few turns, each as its spec's sent.
@@ -54,15 +59,31 @@ func (s *suite) newHarness(how staging) (*harness, error) {
 	}
 	h := &harness{suite: s, dir: dir, manner: s.Manner}
 	h.current.Store(newTraffic("nothing, before the first turn"))
+	// The trace of every trial stays until the run ends.
+	const stepBytes = 4 << 20
+	if h.trace, err = trace.Append(dir, trace.Options{StepBytes: stepBytes}); err != nil {
+		return nil, err
+	}
 	runtime := s.Runtime
 	runtime.Config.Agent.Tools = contract.Tools() // as in production
 	setting := s.Setting
 	setting.Managed = how.managed
 	h.rig, err = localrun.NewRig(localrun.RigOptions{
-		Runtime: runtime, Setting: setting, Dir: dir, SessionID: store.NewID("ses_"), DefaultPort: how.defaultPort, Observe: h.observeModel, Warn: s.warnings.Say,
+		Runtime: runtime, Setting: setting, Dir: dir, Trace: h.trace,
+		SessionID: store.NewID("ses_"), DefaultPort: how.defaultPort, Observe: h.observeModel, Warn: s.warnings.Say,
 		ToolRefused: func(tool string, reason tools.Refusal) { h.current.Load().toolRefused(tool, reason) },
 	})
-	return h, err
+	if err != nil {
+		return nil, errors.Join(err, h.trace.Close())
+	}
+	return h, nil
+}
+
+// close leaves only what a kept session shows. No verdict rests on the trace, so a gap in that is no error.
+func (h *harness) close() error {
+	err := h.rig.Close()
+	_ = h.trace.Close() // see above
+	return errors.Join(err, fsutil.RemoveAll(h.rig.Home))
 }
 
 // watch begins a new record of traffic.
@@ -75,7 +96,7 @@ func (h *harness) watch() *traffic {
 func (h *harness) observeModel() gateway.Observer {
 	t := h.current.Load()
 	return gateway.Observer{Began: t.modelCalled, Refused: func(refusal *gateway.Refusal) {
-		r := refused{refusal, t.after}
+		r := refused{refusal, t.after, evidence{dir: h.dir}}
 		t.update(func(c *calls) { c.refused = cmp.Or(c.refused, &r) })
 		// What goes wrong only on the platform's model credit is for platform.managed to object to.
 		if h.rig.Gateway.Profile() == nil {
@@ -97,6 +118,8 @@ func (h *harness) start() (brain.Health, error) {
 			h.abandon(err)
 		}
 		h.late.Store(true)
+		summary, _, _ := strings.Cut(err.Error(), "; its log ends:")
+		h.trace.Notef("%s", summary)
 		return brain.Health{}, err
 	}
 	h.client = started.Client

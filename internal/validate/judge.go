@@ -1,6 +1,9 @@
 package validate
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // judge returns nil if a check's rule holds.
 type judge func(*checkRun) *finding
@@ -15,16 +18,16 @@ type checkRun struct {
 // on judges by the evidence of one trial.
 func on[T any](staged trial[T], decide func(*T) *finding) judge {
 	return func(c *checkRun) *finding {
-		evidence, run := staged()
-		if c.took += run.took; evidence == nil {
+		seen, run := staged()
+		if c.took += run.took; seen == nil {
 			return skip("the run was abandoned")
 		}
-		found := decide(evidence)
+		found := decide(seen)
 		if found == nil {
 			return nil
 		}
 		own := *found
-		own.afterRefusal = run.refused
+		own.afterRefusal, own.evidence = run.refused, cmp.Or(own.evidence, evidence{dir: run.dir})
 		return &own
 	}
 }

@@ -90,7 +90,7 @@ func (l *lab) fromImage(t *testing.T, quirks string) Options {
 }
 
 func runPlan(t *testing.T, options Options, only ...string) *Report {
-	plan, err := NewPlan("", only, project.Validate{})
+	plan, err := NewPlan(Choice{Only: only})
 	must(t, err)
 	report, err := plan.Run(t.Context(), options)
 	must(t, err)

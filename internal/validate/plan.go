@@ -6,6 +6,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // Plan is the checks of a run.
@@ -16,21 +17,41 @@ type Plan struct {
 
 	all, scenarios []Check
 	accepted       []string
+	scenariosAlone bool
 }
 
-// NewPlan adds the scenarios of the project in dir, unless that is empty, to
-// the built-in checks. It selects those that match a glob or a group in only,
-// or all if there is none.
-func NewPlan(dir string, only []string, settings project.Validate) (*Plan, error) {
-	scenarios, err := scenarioChecks(dir)
-	if err != nil {
-		return nil, err
+// Choice is what a plan is made of.
+type Choice struct {
+	Scenarios []*scenario.Scenario
+	// Own means that those are all of the project's, so that its settings can name no other.
+	Own bool
+	// ScenariosAlone leaves out the built-in checks.
+	ScenariosAlone bool
+	// Only selects the checks that match a glob or a group, or all if it is empty.
+	Only     []string
+	Settings project.Validate
+}
+
+// NewPlan checks a choice.
+func NewPlan(choice Choice) (*Plan, error) {
+	p := &Plan{accepted: choice.Settings.AcceptedFailures, scenariosAlone: choice.ScenariosAlone}
+	for _, script := range choice.Scenarios {
+		p.scenarios = append(p.scenarios, scenarioCheck(script, p.scenariosAlone))
 	}
-	p := &Plan{all: append(Checks(), scenarios...), scenarios: scenarios, accepted: settings.AcceptedFailures}
+	p.all = append(Checks(), p.scenarios...)
 	for _, id := range p.accepted {
 		// An image keeps its project's list, but not its scenarios.
-		if _, err := Find(p.all, id); err != nil && (dir != "" || Group(id) != scenarioGroup) {
+		if _, err := Find(p.all, id); err != nil && (choice.Own || Group(id) != scenarioGroup) {
 			return nil, problem.New(problem.Local, "validate.accepted_failures in %s: %w", project.ConfigName, err)
+		}
+	}
+	only := slices.Clone(choice.Only)
+	if p.scenariosAlone {
+		p.all = p.scenarios
+		for i, pattern := range only {
+			if !slices.ContainsFunc(p.all, func(c Check) bool { return c.matches(pattern) }) && Group(pattern) != scenarioGroup {
+				only[i] = scenarioGroup + "." + pattern
+			}
 		}
 	}
 	for _, pattern := range only {

@@ -12,11 +12,12 @@ import (
 // refused is a request that broke a provider's rule, and the turns that led up to it.
 type refused struct {
 	*gateway.Refusal
-	sent string
+	sent     string
+	evidence evidence
 }
 
 func (r refused) finding() *finding {
-	return &finding{sent: r.sent, expected: r.Expected(), got: r.Found(), fix: r.Rule.Fix, ownRefusal: true}
+	return &finding{sent: r.sent, expected: r.Expected(), got: r.Found(), fix: r.Rule.Fix, ownRefusal: true, evidence: r.evidence}
 }
 
 // simplerThan prefers what took the fewest turns, and does not depend on which trial came first.

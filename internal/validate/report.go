@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/localrun/expect"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // ReportVersion is the format of a Report's JSON.
@@ -42,6 +45,8 @@ type Report struct {
 	// LeftOut counts the checks that were not selected.
 	LeftOut    int     `json:"left_out"`
 	DurationMS float64 `json:"duration_ms"`
+	// Command is the one that makes such a report.
+	Command string `json:"-"`
 }
 
 // Result is the verdict of one check.
@@ -55,6 +60,12 @@ type Result struct {
 	Hint     string `json:"hint"`
 	Sent     string `json:"sent,omitempty"`
 	Expected string `json:"expected,omitempty"`
+	// Misses are a scenario's expectations that did not hold, and Place is where the first is written.
+	scenario.Place
+	Misses []expect.Miss `json:"misses,omitempty"`
+	// Session was kept to show the failure, and Open is the command that shows it.
+	Session string `json:"session,omitempty"`
+	Open    string `json:"-"`
 	// Accepted means that the project lists the check as known not to pass.
 	Accepted bool `json:"accepted,omitempty"`
 	// Inapplicable marks a skip whose rule is about something that the brain does not do.
@@ -69,9 +80,24 @@ func (r Result) Breached() bool { return r.Status == Fail || r.Status == Warn }
 // Field is a labelled part of a failure.
 type Field struct{ Label, Text string }
 
+// CommandLabel is that of the field which holds a command to copy.
+const CommandLabel = "trace"
+
+// parts are a scenario's misses, or else the one way in which the check failed.
+func (r Result) parts() []expect.Miss {
+	if len(r.Misses) > 0 {
+		return r.Misses
+	}
+	return []expect.Miss{{Expected: r.Expected, Got: r.Message}}
+}
+
 // Fields sets out a failure or a warning.
 func (r Result) Fields() []Field {
-	fields := []Field{{"sent", r.Sent}, {"expected", r.Expected}, {"got", r.Message}, {"fix", r.Hint}}
+	fields := []Field{{"sent", r.Sent}}
+	for _, miss := range r.parts() {
+		fields = append(fields, Field{"at", miss.Place.String()}, Field{"expected", miss.Expected}, Field{"got", miss.Got})
+	}
+	fields = append(fields, Field{"fix", r.Hint}, Field{CommandLabel, r.Open})
 	return slices.DeleteFunc(fields, func(f Field) bool { return f.Text == "" })
 }
 

@@ -22,6 +22,8 @@ type junitCase struct {
 	Name      string     `xml:"name,attr"`
 	ClassName string     `xml:"classname,attr"`
 	Time      string     `xml:"time,attr"`
+	File      string     `xml:"file,attr,omitempty"`
+	Line      int        `xml:"line,attr,omitempty"`
 	Failure   *junitNote `xml:"failure"`
 	Skipped   *junitNote `xml:"skipped"`
 	Output    string     `xml:"system-out,omitempty"`
@@ -37,7 +39,7 @@ func (r *Report) JUnit() []byte {
 	seconds := func(ms float64) string { return fmt.Sprintf("%.3f", ms/1000) }
 	suite := junitSuite{Name: r.Name, Tests: len(r.Checks), Time: seconds(r.DurationMS)}
 	for _, result := range r.Checks {
-		c := junitCase{Name: result.ID, ClassName: Group(result.ID), Time: seconds(result.DurationMS)}
+		c := junitCase{Name: result.ID, ClassName: Group(result.ID), Time: seconds(result.DurationMS), File: result.File, Line: result.Line}
 		switch {
 		case r.Blocks(result):
 			c.Failure = &junitNote{Message: result.Message, Text: result.details()}

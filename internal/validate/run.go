@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,11 +18,11 @@ import (
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
+	"github.com/oc-runtime/oc/internal/localrun/play"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/once"
+	"github.com/oc-runtime/oc/internal/project"
 )
-
-// DefaultTimeout is how long one turn of a check may take.
-const DefaultTimeout = 30 * time.Second
 
 // Options configure a run.
 type Options struct {
@@ -33,6 +32,9 @@ type Options struct {
 	Subject Subject
 	// URL is that of a brain that is already running.
 	URL string
+	// Home is OC_HOME, where the sessions of failed checks are kept under this Origin. Without it, none is.
+	Home   string
+	Origin store.Origin
 	// Dir is where the run makes its scratch folder.
 	Dir    string
 	Strict bool
@@ -66,7 +68,8 @@ type suite struct {
 type verdict struct {
 	Result
 	// cause is the failed check that this one was skipped for.
-	cause string
+	cause    string
+	evidence evidence
 }
 
 // Run makes the plan's checks. An error means that they could not be made.
@@ -78,11 +81,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
 	options.Dir = temp.Dir
-	// An accepted failure of these two would otherwise keep every other check from being made.
-	options.Manner.Lenient = slices.Contains(p.accepted, requestCheck)
-	if slices.Contains(p.accepted, streamCheck) {
-		options.Manner.Style = simulator.Tidy
-	}
+	options.Manner = Manner(project.Validate{AcceptedFailures: p.accepted})
 	s := newSuite(ctx, options)
 	s.plan = p
 	defer s.abandon(nil)
@@ -90,7 +89,6 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 		if s.shared, err = s.newHarness(staging{}); err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, s.shared.rig.Close()) }()
 	}
 	for _, check := range slices.Concat(builtIn(s.trials), p.scenarios) {
 		s.verdicts[check.ID] = sync.OnceValue(func() verdict { return s.decide(check) })
@@ -108,22 +106,35 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 		}
 	}
 	deciding.Wait()
+	if s.shared != nil {
+		if err := s.shared.close(); err != nil {
+			return nil, err
+		}
+	}
 	if s.ctx.Err() != nil {
 		return nil, context.Cause(s.ctx)
 	}
 	if report = p.report(s); !report.OK && s.cramped.Load() {
 		return nil, fmt.Errorf("the brain cannot be judged, since its writes in %s may have met %w", filepath.Dir(s.Dir), syscall.ENOSPC)
 	}
+	s.keepSessions(report)
 	report.DurationMS = contract.Milliseconds(time.Since(began))
 	return report, nil
+}
+
+// Manner softens the model for the two checks whose accepted failure would keep every other from being made.
+func Manner(settings project.Validate) (manner simulator.Manner) {
+	if manner.Lenient = slices.Contains(settings.AcceptedFailures, requestCheck); slices.Contains(settings.AcceptedFailures, streamCheck) {
+		manner.Style = simulator.Tidy
+	}
+	return manner
 }
 
 func newSuite(ctx context.Context, options Options) *suite {
 	s := &suite{Options: options, verdicts: map[string]func() verdict{}, warnings: once.New(options.Warn)}
 	s.ctx, s.abandon = context.WithCancelCause(ctx)
-	s.Timeout = cmp.Or(s.Timeout, DefaultTimeout)
-	// One more than the cores, since some trials only watch and wait.
-	if s.Parallel = cmp.Or(s.Parallel, min(runtime.GOMAXPROCS(0)+1, 8)); s.URL != "" {
+	s.Timeout = cmp.Or(s.Timeout, play.DefaultTimeout)
+	if s.Parallel = cmp.Or(s.Parallel, play.DefaultParallel()); s.URL != "" {
 		s.Parallel = 1
 	}
 	s.slots = semaphore.NewWeighted(int64(s.Parallel))
@@ -134,6 +145,10 @@ func newSuite(ctx context.Context, options Options) *suite {
 func (p *Plan) report(s *suite) *Report {
 	report := &Report{
 		Version: ReportVersion, Subject: s.Subject, Strict: s.Strict, Name: cmp.Or(s.URL, s.Config.Name+" "+s.Config.Version),
+		Command: "validate",
+	}
+	if p.scenariosAlone {
+		report.Command = "test"
 	}
 	causes := map[string]bool{}
 	for _, check := range p.Selected {
@@ -182,7 +197,11 @@ func (s *suite) decide(check Check) verdict {
 	v.Status, v.Message = cmp.Or(found.status, map[Level]Status{Must: Fail, Should: Warn}[check.Level]), found.got
 	v.Inapplicable = found.moot
 	if v.Breached() {
-		v.Sent, v.Expected, v.Hint = found.sent, found.expected, cmp.Or(found.fix, check.Fix)
+		v.Sent, v.Expected, v.Hint, v.Misses = found.sent, found.expected, cmp.Or(found.fix, check.Fix), found.misses
+		v.Message, v.evidence = s.Secrets().String(v.Message), found.evidence
+	}
+	if len(v.Misses) > 0 {
+		v.Place = v.Misses[0].Place
 	}
 	return v
 }
@@ -191,7 +210,7 @@ func (s *suite) decide(check Check) verdict {
 // understand each other. Any turn may fail of that, so no check lists these two as its causes.
 func (s *suite) modelCause(check Check, found *finding) string {
 	switch {
-	case found.status == Skip, check.ID == "health.ready", check.ID == requestCheck, check.ID == streamCheck:
+	case s.plan.scenariosAlone, found.status == Skip, check.ID == "health.ready", check.ID == requestCheck, check.ID == streamCheck:
 	case s.Manner.Style != simulator.Tidy && s.verdicts[streamCheck]().Status == Fail:
 		return streamCheck
 	case found.afterRefusal && !found.ownRefusal:

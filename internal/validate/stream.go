@@ -8,13 +8,17 @@ import (
 	"strconv"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/localrun/translate"
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 // stream is what is kept of a step stream, in bounded memory however long that is.
 type stream struct {
 	// stepped fires at the first step.
 	stepped    *signal
+	trace      *trace.Writer
+	secrets    redact.Set
 	key        []byte
 	translator translate.Translator
 
@@ -40,7 +44,8 @@ type doneLine struct {
 
 func (s *stream) take(line contract.Line) {
 	const kept = 20
-	s.lastLine, s.longest = excerpt(line.Text), max(s.longest, len(line.Text))
+	const enough = 64 << 10
+	s.lastLine, s.longest = excerpt(s.secrets.String(string(line.Text[:min(len(line.Text), enough)]))), max(s.longest, len(line.Text))
 	note := func(first *string, what string) {
 		if *first == "" && what != "" {
 			*first = fmt.Sprintf("line %d %s: %s", line.Number, what, s.lastLine)
@@ -50,7 +55,7 @@ func (s *stream) take(line contract.Line) {
 		note(&s.holdsKey, "holds the key")
 	}
 	step, err := line.Step()
-	switch {
+	switch s.trace.Step(line.Text, err == nil); {
 	case err != nil:
 		note(&s.notJSON, "is not a JSON object")
 	case s.done != nil:

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"errors"
 	"sync"
 	"time"
 
@@ -18,6 +17,8 @@ type staged struct {
 	took time.Duration
 	// refused means that the model refused a request.
 	refused bool
+	// dir has its trace.
+	dir string
 }
 
 // trials are those of one run.
@@ -92,7 +93,7 @@ func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
 		run.took = s.stage(how, func(h *harness) {
 			evidence = new(T)
 			stage(evidence, h)
-			run.refused = len(h.broken.rules()) > 0 && !h.manner.Lenient
+			run.dir, run.refused = h.dir, len(h.broken.rules()) > 0 && !h.manner.Lenient
 		})
 		if s.ctx.Err() != nil {
 			return nil, run
@@ -164,7 +165,7 @@ func (s *suite) onHarness(how staging, use func(*harness)) error {
 	}
 	use(h)
 	s.noteRoom()
-	return errors.Join(h.rig.Close(), fsutil.RemoveAll(h.dir))
+	return h.close()
 }
 
 // noteRoom comes before a brain's files are removed.

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -63,8 +62,8 @@ func (t *heldTrial) stage(h *harness) {
 
 func (t *heldTrial) interfere(h *harness) {
 	t.health, t.healthErr = h.client.Health(h.ctx)
-	body := h.body(turnSpec{}, false)
-	t.second = h.post(bytes.NewReader(body), len(body))
+	body, _ := h.body(turnSpec{}, false)
+	t.second = h.post(body)
 	t.second.sent = "POST /turn, while another turn is held open"
 	if !h.await(t.second.answered, nil, contract.CancelGrace) {
 		h.late.Store(true)
@@ -125,7 +124,8 @@ func (t *raceTrial) stage(h *harness) {
 	pause := newHold()
 	running := h.begin(h.holding(pause, turnSpec{sent: "twice at once", send: func(body []byte) *exchange {
 		var rests []func()
-		for i, body := range [][]byte{body, h.body(turnSpec{}, false)} {
+		other, _ := h.body(turnSpec{}, false)
+		for i, body := range [][]byte{body, other} {
 			x, rest := h.postInTwo(body, len(body)/2)
 			t.turns[i], rests = x, append(rests, rest)
 		}
@@ -154,7 +154,7 @@ func (t *raceTrial) stage(h *harness) {
 // in between gives the brain its chance to take the first part alone.
 func (h *harness) postInTwo(body []byte, cut int) (x *exchange, rest func()) {
 	reader, writer := io.Pipe()
-	x = h.post(reader, len(body))
+	x = h.postFrom(reader, body)
 	go func() {
 		<-x.ended
 		reader.Close()

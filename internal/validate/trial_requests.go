@@ -19,7 +19,7 @@ func (t *refusalTrial) stage(h *harness) {
 	const broken = `{"contract_version":"1","input":[`
 	t.malformed = h.run(turnSpec{
 		sent: "with the body " + broken,
-		send: func([]byte) *exchange { return h.post(strings.NewReader(broken), len(broken)) },
+		send: func([]byte) *exchange { return h.post([]byte(broken)) },
 	})
 }
 

@@ -84,17 +84,21 @@ func (h *harness) begin(spec turnSpec) *turn {
 		},
 		Ended: t.traffic.toolEnded,
 	})
-	if body := h.body(spec, resume); spec.send != nil {
+	body, id := h.body(spec, resume)
+	h.turns++
+	h.trace.BeginTurn(h.turns, id)
+	h.trace.Notef("POST /turn, %s", spec.sent)
+	if spec.send != nil {
 		t.exchange = spec.send(body)
 	} else {
-		t.exchange = h.post(bytes.NewReader(body), len(body))
+		t.exchange = h.post(body)
 	}
 	t.sent = "POST /turn, " + spec.sent
 	return t
 }
 
-// body returns the JSON of a turn's request.
-func (h *harness) body(spec turnSpec, resume bool) []byte {
+// body returns the JSON of a turn's request, and its turn_id.
+func (h *harness) body(spec turnSpec, resume bool) (body []byte, id string) {
 	endpoint, stateDir := h.rig.Tools.Endpoint(), h.rig.StateDir
 	if running := h.rig.Brain(); running != nil {
 		endpoint, stateDir = running.MCPEndpoint, running.StateDir
@@ -107,7 +111,7 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 		}
 	}
 	var request object
-	body, _ := json.Marshal(typed)     // strings and numbers always encode
+	body, _ = json.Marshal(typed)      // strings and numbers always encode
 	_ = json.Unmarshal(body, &request) // it has just been encoded
 	config, _ := request["config"].(object)
 	if h.contractOnly {
@@ -118,7 +122,7 @@ func (h *harness) body(spec turnSpec, resume bool) []byte {
 	}
 	body, _ = json.Marshal(request) // an edit adds only plain values
 	// The platform's encoder leaves these two as they are.
-	return bytes.ReplaceAll(bytes.ReplaceAll(body, []byte(`\u2028`), []byte("\u2028")), []byte(`\u2029`), []byte("\u2029"))
+	return bytes.ReplaceAll(bytes.ReplaceAll(body, []byte(`\u2028`), []byte("\u2028")), []byte(`\u2029`), []byte("\u2029")), typed.TurnID
 }
 
 func keepToContract(request, config object) {

@@ -64,11 +64,11 @@ func (m *meter) walk(node, alias *yaml.Node, depth int) error {
 	}
 	switch {
 	case depth > maxDepth:
-		return m.file.errorAt(blamed, "values are nested more than %d deep", maxDepth).Hint("%s", fix)
+		return m.file.errorOn(blamed, "values are nested more than %d deep", maxDepth).Hint("%s", fix)
 	case m.entries > maxEntries:
-		return m.file.errorAt(blamed, "more than %d keys and list items, with each alias written out", maxEntries).Hint("%s", fix)
+		return m.file.errorOn(blamed, "more than %d keys and list items, with each alias written out", maxEntries).Hint("%s", fix)
 	case m.aliasBytes > maxAliasBytes:
-		return m.file.errorAt(blamed, "aliases repeat more than %d MB of text", maxAliasBytes>>20).Hint("%s", fix)
+		return m.file.errorOn(blamed, "aliases repeat more than %d MB of text", maxAliasBytes>>20).Hint("%s", fix)
 	}
 	for _, child := range node.Content {
 		if err := m.walk(child, alias, depth+1); err != nil {
@@ -90,11 +90,11 @@ func (m *meter) checkKeys(mapping *yaml.Node) error {
 		m.keyPairs += 2*len(lines) + 1
 		switch first, repeated := lines[name]; {
 		case resolve(key).Kind != yaml.ScalarNode:
-			return m.file.errorAt(key, "a key cannot be a list or a mapping").Hint("put text that starts with { or [ in quotes")
+			return m.file.errorOn(key, "a key cannot be a list or a mapping").Hint("put text that starts with { or [ in quotes")
 		case repeated:
-			return m.file.errorAt(key, "mapping key %.80q already defined at line %d", name, first).Hint("give each key once")
+			return m.file.errorOn(key, "mapping key %.80q already defined at line %d", name, first).Hint("give each key once")
 		case len(lines) == maxKeys || m.keyPairs > 2*maxKeys*maxKeys:
-			return m.file.errorAt(key, "more than %d keys in one mapping, or thousands in each of several", maxKeys).Hint("move bulky data to a file of its own")
+			return m.file.errorOn(key, "more than %d keys in one mapping, or thousands in each of several", maxKeys).Hint("move bulky data to a file of its own")
 		}
 		lines[name] = key.Line
 	}

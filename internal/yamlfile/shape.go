@@ -13,6 +13,12 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
+// Either is a type that can be written in several forms, and decodes itself.
+type Either interface {
+	// TypeOf returns the plain type that a node of this kind must fit.
+	TypeOf(yaml.Kind) reflect.Type
+}
+
 // shapeChecker compares a document with the Go type that it will fill.
 // yaml.v3 does that too, but its errors speak of Go types and suggest nothing.
 type shapeChecker struct{ file *File }
@@ -25,10 +31,13 @@ func (c shapeChecker) check(node *yaml.Node, want reflect.Type, path string) err
 	if want.Kind() == reflect.Interface {
 		return nil
 	}
+	if either, ok := reflect.Zero(want).Interface().(Either); ok {
+		return c.check(node, either.TypeOf(node.Kind), path)
+	}
 
 	switch kind := want.Kind(); {
 	case strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!"):
-		return c.file.errorAt(node, "%s starts with \"!\", which YAML reads as a tag", path).Hint("put the whole value in quotes")
+		return c.file.errorOn(node, "%s starts with \"!\", which YAML reads as a tag", path).Hint("put the whole value in quotes")
 	case isNull(node):
 		return nil
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind == yaml.MappingNode:
@@ -37,7 +46,7 @@ func (c shapeChecker) check(node *yaml.Node, want reflect.Type, path string) err
 		for i, item := range node.Content {
 			// The items of a list are names and arguments, where this would fail far from its cause.
 			if item.Style == 0 && pastedItem.MatchString(item.Value) {
-				return c.file.errorAt(item, "%s cannot be %.80q", join(path, strconv.Itoa(i)), item.Value).Hint("if that is meant, put the item in straight quotes")
+				return c.file.errorOn(item, "%s cannot be %.80q", join(path, strconv.Itoa(i)), item.Value).Hint("if that is meant, put the item in straight quotes")
 			}
 			if err := c.check(item, want.Elem(), join(path, strconv.Itoa(i))); err != nil {
 				return err
@@ -98,7 +107,7 @@ func (c shapeChecker) checkField(key, value *yaml.Node, parent reflect.Type, pat
 	if found, ok := layoutSlip(c.file.line(key.Line)); ok {
 		return c.file.slipError(key.Line, found)
 	}
-	return c.file.errorAt(key, "unknown key %.200q", join(path, key.Value)).
+	return c.file.errorOn(key, "unknown key %.200q", join(path, key.Value)).
 		Hint("did you mean %q? The keys here are: %s", problem.Nearest(key.Value, known), strings.Join(known, ", "))
 }
 
@@ -133,7 +142,7 @@ func (c shapeChecker) mismatch(node *yaml.Node, want reflect.Type, path string) 
 	if path == "" {
 		path = "the file"
 	}
-	return c.file.errorAt(node, "%s must be %s, not %.80s", path, expected, got).Hint("%.200s", fix)
+	return c.file.errorOn(node, "%s must be %s, not %.80s", path, expected, got).Hint("%.200s", fix)
 }
 
 func join(path, name string) string {

@@ -89,15 +89,26 @@ func (f *File) Has(path string) bool {
 // Errorf returns an error that points at the line of the dotted path, or of
 // the nearest part of it that exists.
 func (f *File) Errorf(path, format string, args ...any) *problem.Error {
-	node, _ := f.find(path)
+	return f.ErrorAt(strings.Split(path, "."), format, args...)
+}
+
+// ErrorAt is Errorf for keys that may hold a dot.
+func (f *File) ErrorAt(keys []string, format string, args ...any) *problem.Error {
+	node, _ := f.follow(keys)
 	if node == f.root {
 		return problem.New(problem.Local, "%s: %w", f.name, fmt.Errorf(format, args...))
 	}
-	return f.errorAt(node, format, args...)
+	return f.errorOn(node, format, args...)
 }
 
-// errorAt adds the cause, if the value is wrong in a way that its author may not see.
-func (f *File) errorAt(node *yaml.Node, format string, args ...any) *problem.Error {
+// Line is that of the value which the keys lead to, or of the nearest part of it that exists.
+func (f *File) Line(keys ...string) int {
+	node, _ := f.follow(keys)
+	return node.Line
+}
+
+// errorOn adds the cause, if the value is wrong in a way that its author may not see.
+func (f *File) errorOn(node *yaml.Node, format string, args ...any) *problem.Error {
 	err := fmt.Errorf(format, args...)
 	if found, ok := valueSlip(startOfLine(node.Value)); ok {
 		err = fmt.Errorf("%w: it has %s; %s%s", err, found.cause, found.fix, f.show(node.Line))
@@ -120,8 +131,12 @@ func OneOf[T ~string](f *File, path string, value *T, allowed ...T) error {
 }
 
 func (f *File) find(path string) (deepest *yaml.Node, found bool) {
+	return f.follow(strings.Split(path, "."))
+}
+
+func (f *File) follow(keys []string) (deepest *yaml.Node, found bool) {
 	node := f.root
-	for part := range strings.SplitSeq(path, ".") {
+	for _, part := range keys {
 		next := child(node, part)
 		if next == nil {
 			return node, false

@@ -11,15 +11,20 @@ import (
 // PrintJSON writes a result as one line of JSON.
 func (u *UI) PrintJSON(value any) error { return u.writeJSON(u.Out, value) }
 
-// PrintEvent is PrintJSON without a copy of the body. A short event is one write.
+// PrintEvent is PrintJSON without a copy of the body.
 func (u *UI) PrintEvent(event contract.Event) error {
 	body := contract.Raw(event.Body)
 	event.Body = nil
-	pending, err := encodeJSON(event)
+	return u.PrintWithBody(event, body)
+}
+
+// PrintWithBody writes an object with one more member, body, which may be too large to copy. A short line is one write.
+func (u *UI) PrintWithBody(envelope any, body contract.Raw) error {
+	pending, err := encodeJSON(envelope)
 	if err != nil {
 		return err
 	}
-	pending = strings.TrimSuffix(pending, "null}\n") // the body comes last
+	pending = strings.TrimSuffix(strings.TrimSuffix(pending, "}\n"), `,"body":null`) + `,"body":`
 	for piece := range body.Pieces() {
 		if pending += safeJSON(string(piece)); len(body) >= contract.LargeBytes {
 			u.write(u.Out, pending)

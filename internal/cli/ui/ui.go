@@ -94,6 +94,14 @@ func (u *UI) Noticef(format string, args ...any) {
 	u.Progressf(format, args...)
 }
 
+// Log shows a line of the brain's log.
+func (u *UI) Log(line string) {
+	if u.JSON {
+		_ = u.writeJSON(u.Err, map[string]string{"log": line}) // strings always encode
+	}
+	u.Eprintln(u.ErrStyle.Faint("log │ " + line))
+}
+
 // Warnf says that something looks wrong.
 func (u *UI) Warnf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)

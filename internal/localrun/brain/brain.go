@@ -24,7 +24,9 @@ type Brain struct {
 	// FirstHealth is that first ready answer.
 	FirstHealth Health
 
-	log     proc.Tail
+	log proc.Tail
+	// masked leads to log, and holds back what may be the start of a secret.
+	masked  io.WriteCloser
 	release sync.Once
 	killed  atomic.Bool
 }
@@ -46,7 +48,8 @@ func Start(ctx context.Context, launcher Launcher, options LaunchOptions) (*Brai
 
 func startOnce(ctx context.Context, launcher Launcher, options LaunchOptions) (*Brain, error) {
 	b := &Brain{}
-	options.Log = io.MultiWriter(&b.log, options.Log)
+	b.masked = options.Private.Writer(io.MultiWriter(&b.log, options.Log))
+	options.Log = b.masked
 	var err error
 	if b.Launched, err = launcher.Launch(ctx, options); err != nil {
 		return nil, err
@@ -74,9 +77,11 @@ func (b *Brain) Kill() {
 		b.killed.Store(true)
 	}
 	b.Process.Kill()
-	if b.Release != nil {
-		b.release.Do(b.Release)
-	}
+	b.release.Do(func() {
+		if _ = b.masked.Close(); b.Release != nil { // a log takes every write
+			b.Release()
+		}
+	})
 }
 
 // Killed reports whether Kill is what ended the brain.

@@ -142,16 +142,10 @@ type Stream struct {
 	io.Closer
 }
 
-// Turn posts a turn and returns its steps. Ending ctx aborts it. If backlog is
+// Turn posts a contract.TurnRequest and returns its steps. Ending ctx aborts it. If backlog is
 // not nil, it follows the reading of this stream.
-func (c *Client) Turn(ctx context.Context, turn contract.TurnRequest, backlog *Backlog) (*Stream, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(turn); err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/turn", &body)
+func (c *Client) Turn(ctx context.Context, body []byte, backlog *Backlog) (*Stream, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/turn", bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

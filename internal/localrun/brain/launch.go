@@ -22,6 +22,7 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 // LaunchOptions are what a brain is started with. The paths are the host's.
@@ -32,8 +33,9 @@ type LaunchOptions struct {
 	Env     []string
 	Gateway *gateway.Gateway
 	Tools   *tools.Host
-	// Log takes the brain's stdout and stderr.
-	Log io.Writer
+	// Log takes the brain's stdout and stderr, with what is Private masked.
+	Log     io.Writer
+	Private redact.Set
 	// DefaultPort leaves out OC_BRAIN_PORT. Only an isolated launcher can.
 	DefaultPort bool
 }

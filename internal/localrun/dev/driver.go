@@ -37,6 +37,8 @@ type Driver struct {
 	savedSkills string
 	// armed is a fault for the next turn.
 	armed *scenario.Fault
+	// memoryInDoubt means that the brain has not asked its model since it started on an earlier conversation.
+	memoryInDoubt bool
 }
 
 // Result is how a turn went.
@@ -80,7 +82,10 @@ func (d *Driver) play(ctx context.Context, turn scenario.Turn) (Result, error) {
 	d.cancelTurn.Store(nil)
 	result := Result{Outcome: outcome, Interrupted: turnCtx.Err() != nil}
 	if err == nil && !result.Interrupted {
-		result.Unmet = d.session.Judge(ctx, turn, outcome)
+		d.checkMemory(ctx, outcome.Number)
+		if err = d.session.Judge(ctx, turn, outcome); errors.As(err, new(localrun.Unmet)) {
+			result.Unmet, err = err, nil
+		}
 	}
 	return result, err
 }
@@ -148,8 +153,8 @@ func (d *Driver) SessionID() string { return d.session.ID() }
 // Paths are the session's places on disk.
 func (d *Driver) Paths() localrun.Paths { return d.session.Rig().Paths }
 
-// Mask hides every key that the driver has used.
-func (d *Driver) Mask(text string) string { return d.keys.mask(text) }
+// Mask hides every key that the driver has used, and the values of its variables.
+func (d *Driver) Mask(text string) string { return d.session.Rig().Secrets.String(d.keys.mask(text)) }
 
 // Close ends the turn or the build that is under way, drops the queue, and releases the session.
 func (d *Driver) Close() error {

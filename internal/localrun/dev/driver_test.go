@@ -41,7 +41,7 @@ func TestTwoFrontEndsShareOneQueue(t *testing.T) {
 
 	hangs := []scenario.Reply{{Hang: true}}
 	cancelled := d.Send(scenario.Turn{Input: "one", Model: hangs})
-	unmet := d.Send(scenario.Turn{Input: "two", Expect: scenario.Expect{Says: "something else"}})
+	unmet := d.Send(scenario.Turn{Input: "two", Expect: scenario.Expect{Says: scenario.Contains("something else")}})
 	cutShort := d.Send(scenario.Turn{Input: "three", Model: hangs})
 	dropped := d.Send(scenario.Turn{Input: "four"})
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
@@ -26,8 +27,12 @@ type Options struct {
 
 	// Target is a DIR or a REF. By default it is what the session began with, or the current folder.
 	Target string
-	// Session names one to go on with.
+	// Session names one to go on with, or with Fork, to go on with a copy of.
 	Session string
+	Fork    bool
+	// Env holds variables for the brain, and ShowLog puts its log into the feed.
+	Env     map[string]string
+	ShowLog bool
 	// Workspace is a folder to copy into hands.
 	Workspace string
 	Sandbox   hands.Engine
@@ -56,18 +61,7 @@ func Open(ctx context.Context, options Options) (*Driver, error) {
 
 // open goes from what can fail quickly to what takes time.
 func (d *Driver) open(ctx context.Context) error {
-	log, err := d.openEarlierLog(ctx)
-	if err != nil {
-		return err
-	}
-	setting, err := d.prepare(ctx, log)
-	if log == nil && err == nil {
-		origin := d.target.Origin
-		origin.Managed = d.options.Managed
-		log, err = store.New(d.options.Home).Create(ctx, origin)
-	} else if log != nil && err != nil {
-		err = errors.Join(err, log.Close())
-	}
+	log, setting, err := d.openLog(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,36 +78,53 @@ func (d *Driver) open(ctx context.Context) error {
 	return nil
 }
 
-// openEarlierLog returns nil for a new session.
-func (d *Driver) openEarlierLog(ctx context.Context) (*store.Writer, error) {
-	if d.options.Session == "" {
-		return nil, nil
-	}
+// openLog builds the target, and returns the session that is to run it: a new one, an earlier one, or a fork.
+func (d *Driver) openLog(ctx context.Context) (log *store.Writer, setting localrun.Setting, err error) {
 	sessions := store.New(d.options.Home)
+	if d.options.Session == "" {
+		if setting, err = d.prepare(ctx, nil); err == nil {
+			log, err = sessions.Create(ctx, d.origin())
+		}
+		return log, setting, err
+	}
 	id, err := sessions.Resolve(ctx, d.options.Session)
 	if err != nil {
-		return nil, err
+		return nil, setting, err
 	}
-	log, err := sessions.Write(ctx, id)
+	if d.options.Fork || sessions.KeptFor(id) != "" {
+		return d.openFork(ctx, sessions, id)
+	}
+	if log, err = sessions.Write(ctx, id); err != nil {
+		return nil, setting, err
+	}
+	if err = cmp.Or(d.checkWorkspace(log), d.followManaged(log.Reader)); err == nil {
+		setting, err = d.prepare(ctx, log.Reader)
+	}
 	if err != nil {
-		return nil, err
+		return nil, setting, errors.Join(err, log.Close())
 	}
-	if err := cmp.Or(d.checkWorkspace(log), d.followManaged(log)); err != nil {
-		return nil, errors.Join(err, log.Close())
-	}
-	return log, nil
+	return log, setting, nil
 }
 
-func (d *Driver) followManaged(earlier *store.Writer) error {
+// origin is that of a session that begins in this run.
+func (d *Driver) origin() store.Origin {
+	origin := d.target.Origin
+	if origin.Managed = d.options.Managed; d.options.Workspace != "" {
+		origin.Workspace = fsutil.RealPath(d.options.Workspace)
+	}
+	return origin
+}
+
+func (d *Driver) followManaged(earlier *store.Reader) error {
 	if d.options.Managed && !earlier.Origin.Managed {
-		return problem.New(problem.Local, "session %s began without --managed, and that is fixed for a session", earlier.ID).Hint("leave out one of --managed and --session")
+		return problem.New(problem.Local, "session %s began without --managed, and that is fixed for a session", earlier.ID).Hint("leave out --managed, or start a new session")
 	}
 	d.options.Managed = earlier.Origin.Managed
 	return nil
 }
 
 // prepare leaves the driver with a target that is built.
-func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting localrun.Setting, err error) {
+func (d *Driver) prepare(ctx context.Context, earlier *store.Reader) (setting localrun.Setting, err error) {
 	if err := d.findTarget(ctx, earlier); err != nil {
 		return setting, err
 	}
@@ -121,7 +132,7 @@ func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting lo
 	if err != nil {
 		return setting, err
 	}
-	if d.recorder, err = recording.New(d.options.Record, d.options.Played, d.Mask, d.options.Feed); err != nil {
+	if d.recorder, err = recording.New(d.options.Record, d.options.Played, d.options.Feed); err != nil {
 		return setting, err
 	}
 	if setting, err = d.chooseSetting(ctx, d.target, live); err != nil {
@@ -132,19 +143,22 @@ func (d *Driver) prepare(ctx context.Context, earlier *store.Writer) (setting lo
 		return setting, err
 	}
 	d.target.Skills, err = d.target.LoadSkills()
-	if d.savedSkills = describeSkills(d.target.Skills, err); earlier != nil {
+	if d.savedSkills = describeSkills(d.target.Skills, err); earlier != nil && !d.options.Fork {
 		return setting, nil // it has its own, whatever has become of the folder
 	}
 	return setting, err
 }
 
 // findTarget works out what to run. A session keeps the image that it began with.
-func (d *Driver) findTarget(ctx context.Context, earlier *store.Writer) (err error) {
+func (d *Driver) findTarget(ctx context.Context, earlier *store.Reader) (err error) {
 	if earlier == nil {
 		d.target, err = d.loader().Open(ctx, cmp.Or(d.options.Target, "."))
 		return err
 	}
 	began := earlier.Origin
+	if d.options.Fork {
+		return d.findForkTarget(ctx, earlier)
+	}
 	if began.Image != "" {
 		d.noticef("this session stays on the build that it began with: %s", began.Image)
 	}
@@ -165,7 +179,7 @@ func checkSameRuntime(session string, began, now store.Origin, hint string) erro
 
 func (d *Driver) chooseSetting(ctx context.Context, t *target.Target, live *gateway.Live) (localrun.Setting, error) {
 	plan, err := d.loader().ChooseHands(ctx, t, d.options.Sandbox, live != nil)
-	setting := localrun.Setting{Hands: plan, Environ: d.environ(), Live: live}
+	setting := localrun.Setting{Hands: plan, Environ: d.environ(), Live: live, Env: d.options.Env}
 	if d.options.Lenient {
 		setting.Manner = simulator.Manner{Lenient: true, Style: simulator.Tidy}
 	}
@@ -179,10 +193,15 @@ func (d *Driver) loader() target.Loader {
 func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting localrun.Setting) (err error) {
 	d.session, err = localrun.Open(ctx, log, localrun.SessionOptions{
 		Runtime: d.target.Runtime, Setting: setting, StallWarning: d.options.StallWarning,
-		Feed: d.options.Feed, OnAttempt: d.recorder.AttemptBegan, OnModelCall: d.recorder.ModelCall,
+		Feed: d.options.Feed, ShowLog: d.options.ShowLog,
 	})
 	if err != nil {
 		return err
+	}
+	if d.options.Fork && d.target.Project != nil {
+		if err := d.session.SetSkills(d.target.Skills); err != nil {
+			return err
+		}
 	}
 	if d.savedSkills != describeSkills(d.session.Skills(), nil) && d.target.Project != nil {
 		d.noticef("this session keeps the skills that it began with, until a skill is saved while dev runs")

@@ -128,5 +128,6 @@ func (d *Driver) build(ctx context.Context, t *target.Target) error {
 
 func (d *Driver) restart(ctx context.Context) error {
 	defer d.afterBrain()
+	d.memoryInDoubt = d.session.Turns() > 0
 	return d.session.Restart(ctx)
 }

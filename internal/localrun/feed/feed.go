@@ -19,6 +19,8 @@ type (
 	Notice string
 	// Warning is what the author should fix or know.
 	Warning string
+	// Log is a line of the brain's log.
+	Log string
 	// Failure is an error that no caller is waiting for. The session goes on.
 	Failure struct{ Err error }
 	// Busy begins a wait, which Idle ends. What may be empty.

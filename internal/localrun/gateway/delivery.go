@@ -136,7 +136,7 @@ func (d *delivery) pump(body io.Reader, send func(sse.Event, wire.Delta)) error 
 
 // conclude reports the call.
 func (d *delivery) conclude() {
-	d.Usage = d.reply.Usage
+	d.Usage, d.ReplyID = d.reply.Usage, d.reply.ID
 	if d.reply.Fault != nil {
 		d.fail(d.reply.Fault)
 		if d.streaming {

@@ -36,12 +36,15 @@ type Observer struct {
 	Ended func(Call)
 	// Refused is called if it breaks a rule, or cannot be read.
 	Refused func(*Refusal)
+	// TurnedAway takes the place of Began and Ended for one that no model is asked.
+	TurnedAway func(Call)
 }
 
 // Call is a finished model request.
 type Call struct {
 	Request Request
 	Reply   scenario.Reply
+	ReplyID string
 	// Status is 0 if the brain gave up before the reply was complete.
 	Status               int
 	FirstToken, Duration time.Duration
@@ -50,25 +53,40 @@ type Call struct {
 	Failure *contract.Failure
 	// Refused means that the request broke a rule, and got no reply of the script's.
 	Refused bool
+	// Broke is that rule, also if the request was answered all the same.
+	Broke *Refusal
+}
+
+// After returns an observer that tells first and then o. None of its fields is nil.
+func (o Observer) After(first Observer) Observer {
+	return Observer{
+		Began: both(first.Began, o.Began), Ended: both(first.Ended, o.Ended),
+		Refused: both(first.Refused, o.Refused), TurnedAway: both(first.TurnedAway, o.TurnedAway),
+		Progress: func() {
+			for _, progress := range []func(){first.Progress, o.Progress} {
+				if progress != nil {
+					progress()
+				}
+			}
+		},
+	}
+}
+
+func both[T any](first, second func(T)) func(T) {
+	return func(value T) {
+		for _, tell := range []func(T){first, second} {
+			if tell != nil {
+				tell(value)
+			}
+		}
+	}
 }
 
 func (g *Gateway) observe() (o Observer) {
 	if g.options.Observe != nil {
 		o = g.options.Observe()
 	}
-	if o.Began == nil {
-		o.Began = func(Request) {}
-	}
-	if o.Progress == nil {
-		o.Progress = func() {}
-	}
-	if o.Refused == nil {
-		o.Refused = func(*Refusal) {}
-	}
-	if o.Ended == nil {
-		o.Ended = func(Call) {}
-	}
-	return o
+	return o.After(Observer{})
 }
 
 // exchange is a Call in the making.
@@ -83,6 +101,12 @@ func (o Observer) begin(request Request) *exchange {
 	x := &exchange{Call: Call{Request: request}, observer: o, started: time.Now()}
 	o.Began(request)
 	return x
+}
+
+func (o Observer) turnAway(request Request, status int, message string) {
+	x := exchange{Call: Call{Request: request, Refused: true}}
+	x.fail(&wire.Fault{Status: status, Message: message})
+	o.TurnedAway(x.Call)
 }
 
 // token notes that a piece of the model's output has come.
@@ -100,7 +124,7 @@ func (x *exchange) fail(fault *wire.Fault) {
 
 // reject answers as the provider does to a request that breaks its rule.
 func (x *exchange) reject(w http.ResponseWriter, refusal *Refusal) {
-	x.Refused = true
+	x.Refused, x.Broke = true, refusal
 	x.fail(&wire.Fault{Status: refusal.Status, Code: refusal.Code, Message: refusal.Message})
 	x.end()
 	writeRefusal(w, x.Request.API, refusal)

@@ -49,12 +49,15 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 	request, refusal := readRequest(r, api)
 	if refusal != nil {
 		observer.Refused(refusal)
+		observer.turnAway(request, refusal.Status, refusal.Message)
 		writeRefusal(w, api, refusal)
 		return
 	}
 	if g.options.Live != nil && request.Threaded && !g.options.Live.route.HasThreads() {
 		// Another provider might ignore the field and lose the history. On this error, pi does without.
-		wire.WriteError(w, api, http.StatusBadRequest, "thread: this provider has no message threads")
+		const noThreads = "thread: this provider has no message threads"
+		observer.turnAway(request, http.StatusBadRequest, noThreads)
+		wire.WriteError(w, api, http.StatusBadRequest, noThreads)
 		return
 	}
 	request.Main = script.IsMain(request)
@@ -102,7 +105,7 @@ func readRequest(r *http.Request, api API) (Request, *Refusal) {
 	}
 	if max(r.ContentLength, int64(len(body))) > rules.MaxRequestBytes {
 		_, _ = io.CopyN(io.Discard, r.Body, 8*rules.MaxRequestBytes) // a client that cannot finish sending may never read the answer
-		return Request{}, rules.TooLarge(api)
+		return Request{API: api}, rules.TooLarge(api)
 	}
 	request, err := wire.Parse(api, body)
 	if err != nil {

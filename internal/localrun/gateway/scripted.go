@@ -16,7 +16,7 @@ import (
 // play lets the simulator answer in a provider's place.
 func (g *Gateway) play(ctx context.Context, w http.ResponseWriter, x *exchange, script *simulator.Script) {
 	refusal, answered := script.Check(x.Request, g.placeholder)
-	if refusal != nil {
+	if x.Broke = refusal; refusal != nil {
 		x.observer.Refused(refusal)
 	}
 	if !answered {
@@ -41,7 +41,7 @@ func (g *Gateway) play(ctx context.Context, w http.ResponseWriter, x *exchange, 
 	} else {
 		x.Status, x.Usage = http.StatusOK, answer.Usage
 	}
-	x.Reply = reply
+	x.Reply, x.ReplyID = reply, answer.ID()
 	x.token()
 	x.observer.Progress()
 	x.end()

@@ -14,20 +14,22 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
-// CopyIn copies the folder from into a workspace, over what is there, leaving
-// out the skipped folders. Links stay links, and none is followed on either
-// side. Sockets, FIFOs and devices are left out. The owner can always write to
-// the folders of the copy.
+// CopyIn is CopyTree into a workspace, for a folder that the user has named.
 func CopyIn(ctx context.Context, workspace, from string, skip ...string) error {
-	if err := copyTree(ctx, workspace, fsutil.RealPath(from), append([]string{workspace}, skip...)); err != nil {
+	if err := CopyTree(ctx, workspace, from, skip...); err != nil {
 		return problem.New(problem.Local, "cannot copy %s into the workspace: %w", from, err).
-			Hint("Give --workspace a folder whose files you can read.")
+			Hint("Give --workspace, or the scenario's `workspace:`, a folder whose files you can read.")
 	}
 	return nil
 }
 
-func copyTree(ctx context.Context, workspace, source string, skip []string) error {
-	root, err := os.OpenRoot(workspace)
+// CopyTree copies the folder from into another, over what is there, leaving
+// out the skipped folders. Links stay links, and none is followed on either
+// side. Sockets, FIFOs and devices are left out. The owner can always write to
+// the folders of the copy.
+func CopyTree(ctx context.Context, to, from string, skip ...string) error {
+	source, skip := fsutil.RealPath(from), append([]string{to}, skip...)
+	root, err := os.OpenRoot(to)
 	if err != nil {
 		return err
 	}

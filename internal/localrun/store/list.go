@@ -14,7 +14,9 @@ import (
 // Listing is the sessions of a store.
 type Listing struct {
 	// Summaries has the last written first.
-	Summaries  []Summary
+	Summaries []Summary
+	// Kept counts the sessions of failed checks that are left out.
+	Kept       int
 	Unreadable []Unreadable
 }
 
@@ -24,14 +26,18 @@ type Unreadable struct {
 	Err error
 }
 
-// List sums up the sessions. The error is for a failure that is no one session's.
-func (s Store) List(ctx context.Context) (Listing, error) {
+// List sums up the sessions, with or without those of failed checks. The error is for a failure that is no one session's.
+func (s Store) List(ctx context.Context, withKept bool) (Listing, error) {
 	ids, err := s.IDs()
 	if err != nil {
 		return Listing{}, err
 	}
 	listing := Listing{Summaries: []Summary{}}
 	for _, id := range ids {
+		if !withKept && s.KeptFor(id) != "" {
+			listing.Kept++
+			continue
+		}
 		switch summary, err := s.summarize(ctx, id); {
 		case err == nil:
 			listing.Summaries = append(listing.Summaries, summary)
@@ -56,7 +62,7 @@ func (s Store) summarize(ctx context.Context, id string) (Summary, error) {
 
 // latest refuses to guess: a session that cannot be read may be the one that the user means.
 func (s Store) latest(ctx context.Context) (string, error) {
-	listing, err := s.List(ctx)
+	listing, err := s.List(ctx, false)
 	if err != nil {
 		return "", err
 	}

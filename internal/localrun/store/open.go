@@ -36,7 +36,7 @@ func pendingLog(dir string) fs.FileInfo {
 }
 
 func (s Store) open(ctx context.Context, id string, mode access) (r *Reader, err error) {
-	r = &Reader{ID: id, Dir: filepath.Join(s.dir, id)}
+	r = &Reader{ID: id, Dir: filepath.Join(s.dir, id), KeptFor: s.KeptFor(id)}
 	if r.db, err = openDatabase(ctx, r.Dir, mode); err != nil {
 		return nil, r.explain("cannot open", err)
 	}
@@ -52,8 +52,18 @@ func (s Store) open(ctx context.Context, id string, mode access) (r *Reader, err
 
 // Create makes a new session. It appears whole and locked, or not at all.
 func (s Store) Create(ctx context.Context, origin Origin) (*Writer, error) {
+	return s.createWith(ctx, func(dir, _ string) error {
+		if err := createDatabase(ctx, dir, origin); err != nil {
+			return diagnose(dir, err)
+		}
+		return os.WriteFile(filepath.Join(dir, unusedName), nil, 0o600)
+	})
+}
+
+// createWith has fill make the session's files in dir, which is then renamed to final.
+func (s Store) createWith(ctx context.Context, fill func(dir, final string) error) (*Writer, error) {
 	id := NewID(sessionPrefix)
-	lock, err := s.create(ctx, id, origin)
+	lock, err := s.create(ctx, id, fill)
 	if err != nil {
 		return nil, fmt.Errorf("creating a session: %w", err)
 	}
@@ -64,7 +74,7 @@ func (s Store) Create(ctx context.Context, origin Origin) (*Writer, error) {
 	return w, nil
 }
 
-func (s Store) create(ctx context.Context, id string, origin Origin) (lock *flock.Flock, err error) {
+func (s Store) create(ctx context.Context, id string, fill func(dir, final string) error) (lock *flock.Flock, err error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -73,10 +83,10 @@ func (s Store) create(ctx context.Context, id string, origin Origin) (lock *floc
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
-	if err := createDatabase(ctx, temp.Dir, origin); err != nil {
-		return nil, diagnose(temp.Dir, err)
+	if err := fill(temp.Dir, filepath.Join(s.dir, id)); err != nil {
+		return nil, err
 	}
-	if err := errors.Join(os.Mkdir(filepath.Join(temp.Dir, ScratchName), 0o700), os.WriteFile(filepath.Join(temp.Dir, unusedName), nil, 0o600)); err != nil {
+	if err := os.Mkdir(filepath.Join(temp.Dir, ScratchName), 0o700); err != nil {
 		return nil, err
 	}
 	if lock, err = s.lock(ctx, filepath.Base(temp.Dir)); err != nil {

@@ -24,6 +24,8 @@ type Reader struct {
 	Dir     string
 	Origin  Origin
 	Created time.Time
+	// KeptFor is the check whose failure the session shows, if it was kept for one.
+	KeptFor string
 
 	db *sql.DB
 }
@@ -170,6 +172,7 @@ type Summary struct {
 	Created time.Time `json:"created_at"`
 	Updated time.Time `json:"updated_at"`
 	InUse   bool      `json:"in_use"`
+	KeptFor string    `json:"kept_for,omitempty"`
 	Turns   int       `json:"turns"`
 	// YieldReason is the last completed turn's.
 	YieldReason contract.YieldReason `json:"yield_reason,omitempty"`
@@ -180,7 +183,7 @@ type Summary struct {
 
 // Summary adds up the session's completed turns.
 func (r *Reader) Summary(ctx context.Context) (Summary, error) {
-	summary := Summary{ID: r.ID, Origin: r.Origin, Created: r.Created, Updated: r.Created, InUse: inUse(r.Dir)}
+	summary := Summary{ID: r.ID, Origin: r.Origin, Created: r.Created, Updated: r.Created, InUse: inUse(r.Dir), KeptFor: r.KeptFor}
 	turns, err := r.query(ctx, "WHERE type = 'turn.completed' ORDER BY seq")
 	if err != nil {
 		return summary, err

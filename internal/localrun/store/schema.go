@@ -14,12 +14,13 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
 // FormatVersion covers a session's folder as a whole: its tables, its event
-// bodies and its checkpoint. It is kept in the database's user_version.
-const FormatVersion = 1
+// bodies, its checkpoint and its trace. It is kept in the database's user_version.
+const FormatVersion = 2
 
 const databaseName = "events.db"
 
@@ -127,6 +128,23 @@ func openDatabase(ctx context.Context, dir string, mode access) (*sql.DB, error)
 		return db, nil
 	}
 	return nil, errors.Join(err, db.Close())
+}
+
+// Trace opens the session's trace for writing, and so brings a session of format 1 to format 2, which adds
+// only that. The files come first and the number last, so after a kill at any point either format opens.
+func (w *Writer) Trace(options trace.Options) (*trace.Writer, error) {
+	added, err := trace.Append(w.Dir, options)
+	if err != nil {
+		return nil, err
+	}
+	var version int
+	if err = w.db.QueryRow("PRAGMA user_version").Scan(&version); err == nil && version < FormatVersion {
+		_, err = w.db.Exec(fmt.Sprint("PRAGMA user_version = ", FormatVersion))
+	}
+	if err != nil {
+		return nil, errors.Join(w.explain("upgrading", err), added.Close())
+	}
+	return added, nil
 }
 
 // transactor is a database, or one connection to it.

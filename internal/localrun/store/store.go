@@ -1,5 +1,5 @@
-// Package store keeps local sessions on disk: a folder each, with an event log
-// and the last checkpoint of the brain's state.
+// Package store keeps local sessions on disk: a folder each, with an event log,
+// a trace and the last checkpoint of the brain's state.
 package store
 
 import (
@@ -35,6 +35,13 @@ const (
 	WorkspaceName = "workspace"
 	OutputsName   = "outputs"
 	ScratchName   = "run"
+	HomeName      = "home"
+)
+
+// LogName is the brain's log, and OlderLogName what that held before it began again.
+const (
+	LogName      = "brain.log"
+	OlderLogName = LogName + ".1"
 )
 
 // NewID returns a random identifier with a prefix such as "evt_".
@@ -51,6 +58,10 @@ type Origin struct {
 	Image string `json:"image,omitempty"`
 	// Managed means that the session is on the platform's model credit.
 	Managed bool `json:"managed,omitempty"`
+	// Workspace is the folder that hands began with, if any.
+	Workspace string `json:"workspace,omitempty"`
+	// ForkOf is the session that this one began as a copy of.
+	ForkOf string `json:"fork_of,omitempty"`
 }
 
 // Store is a folder of sessions.

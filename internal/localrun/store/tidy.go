@@ -34,7 +34,9 @@ func (s Store) Tidy(ctx context.Context) error {
 const unusedName = "unused"
 
 // Unused reports whether Close would remove the session.
-func (w *Writer) Unused() bool { return w.lastSeq == 0 && exists(filepath.Join(w.Dir, unusedName)) }
+func (w *Writer) Unused() bool {
+	return w.lastSeq == w.inherited && exists(filepath.Join(w.Dir, unusedName))
+}
 
 // Keep makes the session last, even with no event.
 func (w *Writer) Keep() error { return os.RemoveAll(filepath.Join(w.Dir, unusedName)) }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -22,6 +21,8 @@ type Writer struct {
 	lock    *flock.Flock
 	insert  *sql.Stmt
 	lastSeq int64
+	// inherited is the last seq that a new fork has from its original.
+	inherited int64
 	// checkpoint is the last one committed.
 	checkpoint manifest
 	totals     translate.Totals
@@ -100,7 +101,7 @@ func (w *Writer) commit(drafts []Draft, alongside func(*sql.Tx) error) ([]contra
 	if err != nil {
 		return nil, w.explain("writing", err)
 	}
-	if w.lastSeq == 0 {
+	if w.lastSeq == w.inherited {
 		_ = w.Keep() // the events keep it too, and the next writer tries again
 	}
 	w.lastSeq += int64(len(events))
@@ -120,22 +121,11 @@ func (w *Writer) insertEvent(conn *sql.Conn, tx *sql.Tx, e contract.Event) error
 }
 
 func (w *Writer) seal(draft Draft, seq int64) (contract.Event, error) {
-	body, err := encodeBody(draft.Body)
+	body, err := contract.Encode(draft.Body)
 	return contract.Event{
 		ID: NewID("evt_"), Seq: seq, Time: time.Now().UTC().Truncate(time.Millisecond), Session: w.ID,
 		TurnID: draft.TurnID, Actor: draft.Actor, Type: draft.Type, Level: draft.Level, Body: body,
 	}, err
-}
-
-func encodeBody(value any) ([]byte, error) {
-	if raw, ok := value.(contract.Raw); ok {
-		return raw, nil
-	}
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(body.Bytes()), err
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

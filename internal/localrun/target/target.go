@@ -122,11 +122,26 @@ func (l Loader) Build(ctx context.Context, t *Target) error {
 	if p := t.source(); p != nil && p.Agent.Skills != "" && contract.SkillsLink(p.SDK) == "" {
 		l.Tell(feed.Warning(fmt.Sprintf("sdk: %s takes no skills on the platform, so agent.skills has no effect", p.SDK)))
 	}
+	for _, warning := range t.Config.Unexpanded() {
+		l.Tell(feed.Warning(warning))
+	}
 	if t.image != nil {
 		return l.unpack(ctx, t)
 	}
 	preparer := project.Preparer{Home: l.Home, Environ: l.Environ, OnStep: func(text string) { l.Tell(feed.Step(text)) }}
 	return preparer.Prepare(ctx, t.Project, project.HostTarget(), nil)
+}
+
+// Ready does all that a scripted run needs, and returns its setting.
+func (l Loader) Ready(ctx context.Context, t *Target, sandbox hands.Engine) (setting localrun.Setting, err error) {
+	setting.Environ = l.Environ
+	if setting.Hands, err = l.ChooseHands(ctx, t, sandbox, false); err == nil {
+		err = l.Build(ctx, t)
+	}
+	if err == nil {
+		t.Skills, err = t.LoadSkills()
+	}
+	return setting, err
 }
 
 // ChooseHands picks the sandbox. Only a scripted run from source may fall back

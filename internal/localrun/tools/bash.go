@@ -26,7 +26,7 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 	if args.Timeout > 0 {
 		timeout = time.Duration(min(args.Timeout, contract.MaxTurnDuration.Seconds()) * float64(time.Second))
 	}
-	stdout, stderr := newCapture(h.options.OutputDir), newCapture(h.options.OutputDir)
+	stdout, stderr := newCapture(h.options.OutputDir, h.options.Private), newCapture(h.options.OutputDir, h.options.Private)
 	defer stdout.kept.discard()
 	defer stderr.kept.discard()
 	stdoutFilter, stderrFilter := h.options.Secret.Writer(stdout), h.options.Secret.Writer(stderr)
@@ -36,16 +36,17 @@ func (h *Host) bash(ctx context.Context, args arguments, call *Call) (string, er
 	if err = errors.Join(err, stdoutFilter.Close(), stderrFilter.Close()); err != nil {
 		return "", err
 	}
+	summary, stderrSummary := h.options.Private.String(stdout.head.text()), h.options.Private.String(stderr.head.text())
 	exec := contract.ExecCompleted{
-		Command:       Shorten(h.options.Secret.String(args.Command), commandChars),
+		Command:       Shorten(h.options.Private.String(h.options.Secret.String(args.Command)), commandChars),
 		ExitCode:      result.ExitCode,
-		Summary:       Shorten(stdout.head.text(), summaryChars),
-		StderrSummary: Shorten(stderr.head.text(), summaryChars),
+		Summary:       Shorten(summary, summaryChars),
+		StderrSummary: Shorten(stderrSummary, summaryChars),
 		TimedOut:      result.TimedOut,
 		DurationMS:    contract.Milliseconds(time.Since(began)),
 	}
 	text := joinStreams(stdout.forModel(), stderr.forModel())
-	if exec.Summary != stdout.head.text() || exec.StderrSummary != stderr.head.text() {
+	if exec.Summary != summary || exec.StderrSummary != stderrSummary {
 		exec.ContentRef, exec.Bytes, err = keepWhole(stdout, stderr)
 		if exec.ContentCut = err != nil; exec.ContentCut {
 			h.warnf("only %s of a command's %s of output was kept: %v",

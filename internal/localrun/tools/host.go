@@ -30,8 +30,11 @@ type Options struct {
 	Enabled []string
 	// OutputDir keeps the whole of large command output. It is made when needed.
 	OutputDir string
-	// Secret is masked in results and kept output.
-	Secret redact.Secret
+	// Secret is masked in results, and Private in what is kept of a command's output.
+	Secret  redact.Secret
+	Private redact.Set
+	// Follow, if set, is told of every call as it arrives, and its result of the outcome.
+	Follow func(Call) (ended func(Call))
 	// Refused, if set, is told of each call that broke the contract, or came
 	// after its turn was aborted.
 	Refused func(tool string, reason Refusal)

@@ -32,11 +32,6 @@ type keptFile struct {
 }
 
 func (k *keptFile) Write(data []byte) (int, error) {
-	k.add(data)
-	return len(data), nil
-}
-
-func (k *keptFile) add(data []byte) {
 	if k.file == nil && k.cut == nil {
 		if k.cut = os.MkdirAll(k.dir, 0o700); k.cut == nil {
 			k.file, k.cut = os.CreateTemp(k.dir, "output-*.txt")
@@ -45,6 +40,7 @@ func (k *keptFile) add(data []byte) {
 	if k.cut == nil {
 		k.cut = k.write(data)
 	}
+	return len(data), nil
 }
 
 func (k *keptFile) write(data []byte) error {
@@ -78,10 +74,10 @@ func (k *keptFile) discard() {
 // they do not fit, it keeps their start, and cut says why.
 func keepWhole(stdout, stderr *capture) (path string, size int64, cut error) {
 	// For a moment, stderr is on the disk twice.
-	if other, room := &stderr.kept, fsutil.Room(stderr.kept.dir); other.size > room {
+	kept, other := stdout.finish(), stderr.finish()
+	if room := fsutil.Room(other.dir); other.size > room {
 		other.cut = errors.Join(errNoRoom, other.shrink((other.size+room)/2))
 	}
-	kept := stdout.spill()
 	if stderr.head.seen > 0 {
 		mark := stderrMark
 		if stdout.head.seen > 0 && stdout.last != '\n' {
@@ -91,8 +87,8 @@ func keepWhole(stdout, stderr *capture) (path string, size int64, cut error) {
 			cut, kept.cut = kept.cut, nil
 		}
 		kept.limit = math.MaxInt64
-		_, err := io.Copy(kept, io.MultiReader(strings.NewReader(mark), stderr.whole()))
-		cut = cmp.Or(cut, err, stderr.kept.cut)
+		_, err := io.Copy(kept, io.MultiReader(strings.NewReader(mark), io.NewSectionReader(other.file, 0, other.size)))
+		cut = cmp.Or(cut, err, other.cut)
 	}
 	if cut = cmp.Or(kept.cut, cut); kept.size == 0 {
 		return "", 0, cut

@@ -1,11 +1,12 @@
 package tools
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 const (
@@ -76,10 +77,14 @@ type capture struct {
 	tail []byte
 	last byte
 	kept keptFile
+	// masked writes to kept. Neither it nor its Close fails.
+	masked io.WriteCloser
 }
 
-func newCapture(dir string) *capture {
-	return &capture{head: prefix{limit: headBytes + tailBytes}, kept: keptFile{dir: dir, limit: maxKeptBytes}}
+func newCapture(dir string, private redact.Set) *capture {
+	c := &capture{head: prefix{limit: headBytes + tailBytes}, kept: keptFile{dir: dir, limit: maxKeptBytes}}
+	c.masked = private.Writer(&c.kept)
+	return c
 }
 
 func (c *capture) Write(data []byte) (int, error) {
@@ -87,26 +92,26 @@ func (c *capture) Write(data []byte) (int, error) {
 		return 0, nil
 	}
 	if c.head.seen+int64(len(data)) > int64(c.head.limit) {
-		c.spill().add(data)
+		c.spill()
+		_, _ = c.masked.Write(data) // see masked
 	}
 	c.tail = append(c.tail, data[max(0, len(data)-tailBytes):]...)
 	c.tail, c.last = c.tail[max(0, len(c.tail)-tailBytes):], data[len(data)-1]
 	return c.head.Write(data)
 }
 
-// spill returns the file that holds the stream so far.
-func (c *capture) spill() *keptFile {
-	if !c.head.cut() {
-		c.kept.add(c.head.kept)
+// spill moves the stream so far to the file, unless it is there.
+func (c *capture) spill() {
+	if !c.head.cut() && c.head.seen > 0 {
+		_, _ = c.masked.Write(c.head.kept) // see masked
 	}
-	return &c.kept
 }
 
-func (c *capture) whole() io.Reader {
-	if c.kept.file == nil {
-		return bytes.NewReader(c.head.kept)
-	}
-	return io.NewSectionReader(c.kept.file, 0, c.kept.size)
+// finish returns the file, with all of the stream that fits.
+func (c *capture) finish() *keptFile {
+	c.spill()
+	_ = c.masked.Close() // see masked
+	return &c.kept
 }
 
 func (c *capture) forModel() string {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 func TestOutputIsCutOnCharactersAndKeptWhole(t *testing.T) {
@@ -17,13 +19,13 @@ func TestOutputIsCutOnCharactersAndKeptWhole(t *testing.T) {
 		for size := headBytes + tailBytes - 20 + random.IntN(2)*50000 + random.IntN(40); output.Len() < size; {
 			output.WriteRune([]rune("aé日🙂")[random.IntN(4)])
 		}
-		text, stream := output.String(), newCapture(t.TempDir())
+		text, stream := output.String(), newCapture(t.TempDir(), redact.Set{})
 		for piece := range slices.Chunk([]byte(text), 1+random.IntN(20000)) {
 			if _, err := stream.Write(piece); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if whole, _ := io.ReadAll(stream.whole()); string(whole) != text {
+		if whole, _ := io.ReadAll(io.NewSectionReader(stream.finish().file, 0, stream.kept.size)); string(whole) != text {
 			t.Fatalf("kept %d bytes of %d", len(whole), len(text))
 		}
 		shown := stream.forModel()

@@ -95,11 +95,11 @@ func (h *Host) addTools(server *mcp.Server) {
 			continue
 		}
 		tool := &mcp.Tool{Name: d.name, Description: d.description, InputSchema: d.schema()}
-		mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, values map[string]any) (*mcp.CallToolResult, any, error) {
+		mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, values map[string]any) (*mcp.CallToolResult, any, error) {
 			args := argumentsOf(values)
-			call := Call{Tool: d.name, Args: request.Params.Arguments, Subject: d.subject(args)}
-			turn, _ := ctx.Value(turnKey{}).(*Turn)
-			return turn.run(ctx, call, func(call *Call) (string, error) { return d.run(ctx, args, call) }), nil, nil
+			in, _ := ctx.Value(admittedKey{}).(admitted)
+			in.call.Subject = d.subject(args)
+			return in.turn.run(ctx, in.call, func() (string, error) { return d.run(ctx, args, in.call) }), nil, nil
 		})
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/oc-runtime/oc/internal/contract"
 )
 
 const (
@@ -54,6 +56,9 @@ func (h *Host) accepts(w http.ResponseWriter, r *http.Request, m message) bool {
 		if m.method != "server/discover" {
 			h.warnf("a request to the tools is refused, as in production: %s", why)
 		}
+		if m.method == "tools/call" {
+			h.turnAway(m, why)
+		}
 		writeError(w, status, id, code, why)
 		return false
 	}
@@ -77,6 +82,18 @@ func (h *Host) accepts(w http.ResponseWriter, r *http.Request, m message) bool {
 		return refuse(http.StatusOK, m.id, jsonrpc.CodeInternalError, m.paramsFlaw())
 	}
 	return true
+}
+
+// turnAway gives an outcome to a call that does not get as far as the SDK.
+func (h *Host) turnAway(m message, why string) {
+	call := Call{Args: json.RawMessage(m.params["arguments"])}
+	_ = contract.Decode(m.params["name"], &call.Tool) // it may be missing
+	ended, turn := h.follow(call), h.enter()
+	if turn != nil {
+		defer turn.running.Done()
+	}
+	turn.reject(&call, contract.ToolRefused, why)
+	ended(call)
 }
 
 // holdStream serves the event stream, on which nothing ever comes.

@@ -3,15 +3,9 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oc-runtime/oc/internal/contract"
 )
@@ -26,12 +20,15 @@ type Call struct {
 
 	// The rest is set once the tool has run.
 	Result  string
-	IsError bool
+	Outcome contract.ToolOutcome
 	// Aborted means that the turn was over before the call had ended.
 	Aborted bool
 	// Exec is set for a command that ran to its end, or to its timeout.
 	Exec *contract.ExecCompleted
 }
+
+// IsError reports whether the brain is told that the call failed.
+func (c Call) IsError() bool { return c.Outcome != contract.ToolOK }
 
 // Hooks follow a turn's use of the host. Each may be nil, may block, and may
 // be called for several requests at once. Their ctx ends with the turn.
@@ -42,6 +39,8 @@ type Hooks struct {
 	Began func(ctx context.Context, call Call) error
 	// Ended comes once for each Began, before the brain gets the result.
 	Ended func(call Call)
+	// Rejected takes the place of both for a call that is not run.
+	Rejected func(call Call)
 }
 
 // Turn is the time during which tools run.
@@ -118,85 +117,4 @@ func (h *Host) enter() *Turn {
 		h.turn.running.Add(1)
 	}
 	return h.turn
-}
-
-type turnKey struct{}
-
-var errBetweenTurns = errors.New("the MCP endpoint is live only during a turn")
-
-// admit ties each MCP request to the open turn, or refuses it.
-func (h *Host) admit(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		turn := h.enter()
-		if turn != nil {
-			defer turn.running.Done()
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithCancel(context.WithValue(ctx, turnKey{}, turn))
-			defer cancel()
-			defer context.AfterFunc(turn.ctx, cancel)()
-			if turn.hooks.Request != nil {
-				turn.hooks.Request(ctx, method)
-			}
-		}
-		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
-			if reason := h.refusal(turn, call.Params.Name); reason != "" {
-				return h.refuse(call.Params.Name, reason), nil
-			}
-			if !slices.Contains(contract.Tools(), call.Params.Name) {
-				return textResult(fmt.Sprintf("MCP error %d: Tool %s not found", jsonrpc.CodeInvalidParams, call.Params.Name), true), nil
-			}
-		} else if turn == nil {
-			return nil, errBetweenTurns
-		}
-		return next(ctx, method, request)
-	}
-}
-
-func (h *Host) refusal(turn *Turn, tool string) Refusal {
-	switch {
-	case turn == nil:
-		return BetweenTurns
-	case turn.ctx.Err() != nil:
-		return AfterAbort
-	case turn.Asked():
-		return AfterAsk
-	case slices.Contains(contract.Tools(), tool) && !slices.Contains(h.options.Enabled, tool):
-		return Disabled
-	}
-	return ""
-}
-
-func (h *Host) refuse(tool string, reason Refusal) *mcp.CallToolResult {
-	if h.options.Refused != nil {
-		h.options.Refused(tool, reason)
-	}
-	return textResult(fmt.Sprintf("refused: %s was called %s", tool, reason), true)
-}
-
-// run carries out an admitted call between its hooks.
-func (t *Turn) run(ctx context.Context, call Call, tool func(*Call) (string, error)) *mcp.CallToolResult {
-	var err error
-	if t.hooks.Began != nil {
-		err = t.hooks.Began(ctx, call)
-	}
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err == nil {
-		call.Result, err = tool(&call)
-	}
-	if err != nil {
-		call.Result, call.IsError = err.Error(), true
-	} else if call.Tool == contract.ToolAsk {
-		t.asked.Store(true)
-	}
-	call.Result, call.Aborted = t.host.options.Secret.String(call.Result), ctx.Err() != nil
-	if t.hooks.Ended != nil {
-		t.hooks.Ended(call)
-	}
-	return textResult(call.Result, call.IsError)
-}
-
-func textResult(text string, isError bool) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: isError}
 }

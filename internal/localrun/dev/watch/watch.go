@@ -31,8 +31,8 @@ const (
 type Watcher struct {
 	dir  string
 	skip []string
-	// aside is the folder whose saves wake the caller, but are no edits.
-	aside  string
+	// aside are the files and folders whose saves wake the caller, but are no edits.
+	aside  []string
 	notify *fsnotify.Watcher
 	wake   chan struct{}
 	relay  sync.WaitGroup
@@ -52,7 +52,7 @@ type Watcher struct {
 
 type stamp struct{ size, modified int64 }
 
-// New watches dir, except for the given absolute paths.
+// New watches dir, which may be empty for none, except for the given absolute paths.
 func New(dir string, skip ...string) (*Watcher, error) {
 	notify, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -64,29 +64,6 @@ func New(dir string, skip ...string) (*Watcher, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
-}
-
-// SetAside names a folder that the caller reads itself. It may be hidden, or outside the project, or empty for none.
-func (w *Watcher) SetAside(dir string) {
-	w.aside = dir
-	w.watchAside()
-	maps.DeleteFunc(w.files, func(name string, _ stamp) bool {
-		return dir != "" && strings.HasPrefix(filepath.Join(w.dir, name), dir+"/")
-	})
-}
-
-func (w *Watcher) watchAside() {
-	const maxFolders = 1000
-	folders := 0
-	_ = filepath.WalkDir(w.aside, func(path string, entry fs.DirEntry, err error) error { // the caller reads it before each turn anyway
-		if err != nil || !entry.IsDir() {
-			return err
-		}
-		if folders++; folders > maxFolders {
-			return fs.SkipAll
-		}
-		return w.notify.Add(path)
-	})
 }
 
 // Close stops watching.
@@ -206,13 +183,13 @@ func (w *Watcher) changes() map[string]bool {
 }
 
 func (w *Watcher) scan() (map[string]stamp, error) {
-	w.watchAside()
+	w.AsideStamp()
 	files := map[string]stamp{}
 	return files, filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return nil // it has just gone, or is not ours to read
-		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || path == w.aside || slices.Contains(w.skip, path)):
+		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || slices.Contains(w.aside, path) || slices.Contains(w.skip, path)):
 			return fs.SkipDir
 		case entry.IsDir():
 			if err := w.notify.Add(path); errors.Is(err, syscall.ENOSPC) {

@@ -82,6 +82,17 @@ func (a *Answer) flags() (flags uint8) {
 	return flags
 }
 
+// ID is the one by which a later request may continue from this answer. Chat Completions has none such.
+func (a *Answer) ID() string {
+	switch a.request.API {
+	case wire.Messages:
+		return a.stamp.ID("msg_", len(a.calls))
+	case wire.Responses:
+		return a.stamp.ID("resp_", len(a.calls))
+	}
+	return ""
+}
+
 func (a *Answer) thinks() bool { return a.reply.Thinking != "" || a.reply.HiddenThinking }
 
 // seal signs the reply's thought with this index.

@@ -14,7 +14,7 @@ import (
 func (a *Answer) writeMessage(w http.ResponseWriter) {
 	usage := wire.Object{"input_tokens": a.Usage.Input, "output_tokens": 1, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
 	message := wire.Object{
-		"id": a.stamp.ID("msg_", len(a.calls)), "type": "message", "role": "assistant", "model": a.request.Model,
+		"id": a.ID(), "type": "message", "role": "assistant", "model": a.request.Model,
 		"content": []wire.Object{}, "stop_reason": nil, "stop_sequence": nil, "usage": usage,
 	}
 	blocks := a.blocks()

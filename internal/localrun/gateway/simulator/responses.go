@@ -8,7 +8,7 @@ import (
 )
 
 func (a *Answer) writeResponse(w http.ResponseWriter) {
-	out := wire.NewResponseWriterWith(w, a.request, wire.ResponseManner{ID: a.stamp.ID("resp_", len(a.calls)), Name: a.stamp.ID, Pieces: a.style.pieces})
+	out := wire.NewResponseWriterWith(w, a.request, wire.ResponseManner{ID: a.ID(), Name: a.stamp.ID, Pieces: a.style.pieces})
 	if a.style != Tidy {
 		out.KeepAlive()
 	}

@@ -42,8 +42,11 @@ func address(r wire.Request, offered []string, tool string) wire.Declared {
 
 // BareName is the name by which a script makes a call. It undoes address.
 func BareName(call wire.ToolCall) string {
-	return strings.TrimPrefix(wire.FlatName(call.Namespace, call.Name), wire.FlatName(mcpNamespace, ""))
+	return Bare(wire.FlatName(call.Namespace, call.Name))
 }
+
+// Bare is the name by which a script knows a tool on offer.
+func Bare(offered string) string { return strings.TrimPrefix(offered, wire.FlatName(mcpNamespace, "")) }
 
 // OfferedAs finds tool among those on offer, under the likeliest name.
 func OfferedAs(offered []string, tool string) (string, bool) {

@@ -13,6 +13,8 @@ import (
 // It reads what it knows and passes over the rest.
 type Reply struct {
 	API API
+	// ID is the provider's, by which a later request may continue. It is not read from Chat Completions.
+	ID string
 	// Done is set by a stream's last event.
 	Done bool
 	// Finish is Chat's finish_reason.

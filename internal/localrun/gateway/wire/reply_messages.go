@@ -8,6 +8,7 @@ type contentBlock struct {
 }
 
 type message struct {
+	ID         string
 	Content    []contentBlock
 	Usage      json.RawMessage
 	StopReason string `json:"stop_reason"`
@@ -29,6 +30,7 @@ func (r *Reply) messagesEvent(data []byte) Delta {
 	r.note(data, json.Unmarshal(data, &event))
 	switch event.Type {
 	case "message_start":
+		r.ID = event.Message.ID
 		r.messagesUsage(event.Message.Usage)
 	case "content_block_start":
 		r.addBlock(event.Index, event.ContentBlock)
@@ -56,6 +58,7 @@ func (r *Reply) wholeMessage(body []byte) {
 	for i, block := range whole.Content {
 		r.addBlock(i, block)
 	}
+	r.ID = whole.ID
 	r.messagesUsage(whole.Usage)
 	r.stopped(whole.StopReason)
 }

@@ -6,6 +6,7 @@ import (
 )
 
 type response struct {
+	ID         string
 	Output     []Item
 	Incomplete struct{ Reason string } `json:"incomplete_details"`
 	Usage      *struct {
@@ -44,6 +45,7 @@ func (r *Reply) responsesEvent(data []byte) Delta {
 func (r *Reply) wholeResponse(body []byte) {
 	var whole response
 	r.note(body, Decode(body, &whole))
+	r.ID = whole.ID
 	r.stopped(whole.Incomplete.Reason)
 	if r.text.Len() == 0 && len(r.calls) == 0 {
 		r.thinking.Reset()

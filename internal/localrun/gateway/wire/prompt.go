@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Prompt is a request in the same terms for every API, and without its ids.
+type Prompt struct {
+	Model string
+	// System is the instructions that come ahead of the conversation.
+	System  []string
+	Tools   []Tool
+	History []Entry
+	// Settings are the request's other members, as JSON.
+	Settings map[string]string
+}
+
+// Entry is a part of a conversation.
+type Entry struct {
+	// Kind is a role, one of the kinds below, or the type of a part that has no text.
+	Kind string
+	Text string
+}
+
+// The text of a call is its tool's name and its arguments. That of a reference is the id of an earlier reply's item.
+const (
+	KindSystem    = "system"
+	KindUser      = "user"
+	KindAssistant = "assistant"
+	KindThinking  = "thinking"
+	KindCall      = "call"
+	KindResult    = "result"
+	KindReference = "reference"
+)
+
+func (e Entry) String() string { return strings.TrimSuffix(e.Kind+": "+e.Text, ": ") }
+
+// Prompt decodes all of the request's text.
+func (r Request) Prompt() Prompt {
+	p := Prompt{Model: r.Model, System: slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions"))), Tools: r.tools(), Settings: map[string]string{}}
+	if input := r.JSON.Get("input"); input.Kind() == '"' {
+		p.History = []Entry{{KindUser, input.Text()}}
+	}
+	for _, item := range r.history() {
+		p.History = append(p.History, entriesOf(item)...)
+	}
+	for len(p.History) > 0 && p.History[0].Kind == KindSystem {
+		p.System, p.History = append(p.System, p.History[0].Text), p.History[1:]
+	}
+	for _, member := range r.JSON.Members() {
+		if !slices.Contains([]string{"model", "system", "instructions", "tools", "messages", "input", "previous_response_id"}, member.Name()) {
+			p.Settings[member.Name()] = string(member.Raw)
+		}
+	}
+	return p
+}
+
+// Continue puts the request that p continues, and the reply to that, ahead of p's own conversation.
+func (p *Prompt) Continue(earlier Request, reply []Entry) {
+	before := earlier.Prompt()
+	p.History = slices.Concat(before.History, reply, p.History)
+	if earlier.API == Responses {
+		// There, only the conversation carries over: its system messages do, but instructions and tools do not.
+		p.System = append(p.System, before.System[len(textsIn(earlier.JSON.Get("instructions"))):]...)
+		return
+	}
+	if len(p.System) == 0 {
+		p.System = before.System
+	}
+	if len(p.Tools) == 0 {
+		p.Tools = before.Tools
+	}
+}
+
+// tools are named as in Request.Tools.
+func (r Request) tools() (tools []Tool) {
+	for i, declared := range r.Declared {
+		declared.Name = r.Tools[i]
+		tools = append(tools, declared.Tool)
+	}
+	for _, node := range r.JSON.Get("tools").List() {
+		node = cmp.Or(node.Get("function"), node)
+		tool := Tool{Name: cmp.Or(node.Get("name"), node.Get("type")).Text(), Description: node.Get("description").Text()}
+		if schema := cmp.Or(node.Get("input_schema"), node.Get("parameters")); schema != nil {
+			tool.Parameters = schema.Raw
+		}
+		if r.API != Responses && slices.Contains(r.Tools, tool.Name) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// entriesOf reads a message, or an item of Responses.
+func entriesOf(item *Node) (entries []Entry) {
+	role, content := item.Get("role").Text(), item.Get("content")
+	switch role {
+	case "":
+		return []Entry{entryOf(item, "")}
+	case "tool":
+		return []Entry{{KindResult, joinedText(content)}}
+	case "developer":
+		role = KindSystem
+	}
+	if thought := item.Get("reasoning_content").Text(); thought != "" {
+		entries = append(entries, Entry{KindThinking, thought})
+	}
+	if text := content.Text(); text != "" {
+		entries = append(entries, Entry{role, text})
+	}
+	for _, part := range slices.Concat(content.List(), item.Get("tool_calls").List()) {
+		entries = append(entries, entryOf(part, role))
+	}
+	return entries
+}
+
+func entryOf(part *Node, role string) Entry {
+	switch kind := ItemType(part); kind {
+	case "tool_result", "function_call_output", "custom_tool_call_output":
+		return Entry{KindResult, joinedText(cmp.Or(part.Get("content"), part.Get("output")))}
+	case "tool_use", "function", "function_call", "custom_tool_call":
+		call := cmp.Or(part.Get("function"), part)
+		arguments := cmp.Or(call.Get("arguments"), call.Get("input"))
+		text := arguments.Text()
+		if arguments.Kind() == '{' {
+			text = string(arguments.Raw)
+		}
+		return Entry{KindCall, FlatName(call.Get("namespace").Text(), call.Get("name").Text()) + " " + text}
+	case "thinking", "redacted_thinking", "reasoning":
+		return Entry{KindThinking, part.Get("thinking").Text() + joinedText(part.Get("summary")) + joinedText(part.Get("content"))}
+	case "item_reference":
+		return Entry{KindReference, part.Get("id").Text()}
+	default:
+		if text := cmp.Or(part.Get("text"), part.Get("refusal")); text != nil && role != "" {
+			return Entry{role, text.Text()}
+		}
+		return Entry{Kind: kind}
+	}
+}
+
+func joinedText(content *Node) string { return strings.Join(textsIn(content), "\n") }

@@ -1,0 +1,44 @@
+package recording
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
+	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/scenario"
+)
+
+// Export returns a session's turns that have ended as a scenario, and tells warn of each that it leaves out.
+func Export(ctx context.Context, session *store.Reader, warn func(string)) (*scenario.Scenario, error) {
+	summary, err := session.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	from, err := trace.Read(session.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer from.Close()
+	if !from.Exists() {
+		return nil, store.NoTrace(session.ID)
+	}
+	exported := &scenario.Scenario{Workspace: session.Origin.Workspace}
+	for number := 1; number <= summary.Turns; number++ {
+		switch turn, err := readTurn(ctx, session, from, number, played{}); {
+		case errors.Is(err, errNotRun), errors.Is(err, errTooLarge), errors.Is(err, errNoTrace):
+			warn(fmt.Sprintf("turn %d %v, so it is left out", number, err))
+		case err != nil:
+			return nil, err
+		default:
+			exported.Turns = append(exported.Turns, turn)
+		}
+	}
+	if len(exported.Turns) == 0 {
+		return nil, problem.New(problem.Local, "session %s has no turn that a scenario could repeat", session.ID).
+			Hint("`oc runtime sessions show %s --trace` shows what it has", session.ID)
+	}
+	return exported, nil
+}

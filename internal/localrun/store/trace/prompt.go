@@ -1,0 +1,97 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/stamp"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+)
+
+// MaxReadBytes is the limit for Reader.Turn, where the caller has none of its own.
+const MaxReadBytes = 256 << 20
+
+// Prompt returns what the model had before it. A request may leave earlier conversation with the provider, and name
+// it by an id, so that part is put back from the trace. What cannot be found there stays a wire.KindReference.
+func (r *Reader) Prompt(turn *Turn, call *ModelCall) (wire.Prompt, error) {
+	past := &past{reader: r, turn: turn.Number, calls: turn.Model}
+	request, err := r.Request(call.Record)
+	if err != nil {
+		return wire.Prompt{}, err
+	}
+	prompt := request.Prompt()
+	for before := call.Seq; request.Previous != ""; {
+		earlier, err := past.find(func(c *ModelCall) bool { return c.Reply.ID == request.Previous && c.Seq < before })
+		if earlier == nil {
+			prompt.History = slices.Insert(prompt.History, 0, wire.Entry{Kind: wire.KindReference, Text: request.Previous})
+			return prompt, err
+		}
+		if request, err = r.Request(earlier.Record); err != nil {
+			return prompt, err
+		}
+		before = earlier.Seq
+		prompt.Continue(request, earlier.Reply.entries())
+	}
+	return prompt, past.resolveItems(&prompt)
+}
+
+// past is a session's model calls, read from the end for as far as is needed.
+type past struct {
+	reader *Reader
+	// turn is the earliest in calls.
+	turn  int
+	calls []*ModelCall
+}
+
+func (p *past) find(wanted func(*ModelCall) bool) (*ModelCall, error) {
+	for unseen := p.calls; ; p.turn-- {
+		if i := slices.IndexFunc(unseen, wanted); i >= 0 {
+			return unseen[i], nil
+		}
+		if p.turn <= 1 {
+			return nil, nil
+		}
+		turn, err := p.reader.Turn(p.turn-1, MaxReadBytes)
+		if turn == nil {
+			return nil, err
+		}
+		unseen, p.calls = turn.Model, append(slices.Clip(p.calls), turn.Model...)
+	}
+}
+
+// resolveItems puts a scripted reply in the place of the references to its items.
+func (p *past) resolveItems(prompt *wire.Prompt) error {
+	var history []wire.Entry
+	var last *ModelCall
+	for _, entry := range prompt.History {
+		var source *ModelCall
+		if item, issued := stamp.Read(entry.Text); issued && entry.Kind == wire.KindReference {
+			var err error
+			if source, err = p.find(func(c *ModelCall) bool {
+				reply, _ := stamp.Read(c.Reply.ID)
+				return reply.Reply == item.Reply
+			}); err != nil {
+				return err
+			}
+		}
+		if source == nil {
+			history = append(history, entry)
+		} else if source != last {
+			history, last = append(history, source.Reply.entries()...), source
+		}
+	}
+	prompt.History = history
+	return nil
+}
+
+func (r ModelReply) entries() (entries []wire.Entry) {
+	if r.Thinking != "" {
+		entries = append(entries, wire.Entry{Kind: wire.KindThinking, Text: r.Thinking})
+	}
+	if r.Text != "" {
+		entries = append(entries, wire.Entry{Kind: wire.KindAssistant, Text: r.Text})
+	}
+	for _, call := range r.Calls {
+		entries = append(entries, wire.Entry{Kind: wire.KindCall, Text: call.String()})
+	}
+	return entries
+}
