@@ -1,9 +1,9 @@
 name: oc runtime
-description: Validate an OpenComputer custom runtime, and publish its image on a tag
+description: Validate an OpenComputer custom runtime, compare it with a release, and publish its image on a tag
 
 inputs:
   command:
-    description: validate, push, or auto, which pushes on a tag and otherwise validates
+    description: validate, test, diff, push, or auto, which pushes on a tag and otherwise validates
     default: auto
   directory:
     description: The folder that holds runtime.yaml
@@ -12,7 +12,11 @@ inputs:
     description: For validate, true to fail on warnings too
     default: "false"
   junit:
-    description: For validate, a file to write a JUnit report to
+    description: For validate and test, a file to write a JUnit report to
+  against:
+    description: For diff, the published build or the folder to compare with. With it, auto also runs diff after validate
+  env-file:
+    description: For validate, test and diff, a dotenv file of variables for the brain
   repository:
     description: Where to push, instead of image.repository
   version:
@@ -76,6 +80,8 @@ runs:
         INPUT_DIRECTORY: ${{ inputs.directory }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_JUNIT: ${{ inputs.junit }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_ENV_FILE: ${{ inputs.env-file }}
         INPUT_REPOSITORY: ${{ inputs.repository }}
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_CHANNEL: ${{ inputs.channel }}

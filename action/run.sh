@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Validates or pushes, as the INPUT_ variables from action.yml say.
+# Checks, compares or pushes, as the INPUT_ variables from action.yml say.
 set -euo pipefail
 
 # A project's setup and build inherit oc's environment.
@@ -14,16 +14,18 @@ fail() {
 # flag NAME VALUE adds a flag, unless its value is empty.
 flag() { [[ -z $2 ]] || args+=("--$1=$2"); }
 
-validate() {
-  local args=(runtime validate)
-  flag strict "$INPUT_STRICT"
+# check COMMAND runs validate or test.
+check() {
+  local args=(runtime "$1")
+  [[ $1 != validate ]] || flag strict "$INPUT_STRICT"
   flag junit "$INPUT_JUNIT"
+  flag env-file "$INPUT_ENV_FILE"
   "$INPUT_OC" "${args[@]}" -- "$INPUT_DIRECTORY"
 }
 
-# log_in works on a copy of Docker's settings, so that the password goes with this step.
+# log_in REPOSITORY works on a copy of Docker's settings, so that the password goes with this step.
 log_in() {
-  local registry=${INPUT_REGISTRY:-${INPUT_REPOSITORY%%/*}} original=${DOCKER_CONFIG:-$HOME/.docker} name
+  local registry=${INPUT_REGISTRY:-${1%%/*}} original=${DOCKER_CONFIG:-$HOME/.docker} name
   [[ -n $registry && -n $INPUT_USERNAME ]] || fail "A password needs a username, and a registry or a repository."
   DOCKER_CONFIG=$(mktemp -d "$RUNNER_TEMP/docker-XXXXXX")
   export DOCKER_CONFIG
@@ -36,7 +38,7 @@ log_in() {
 
 push() {
   local args=(runtime push) reference
-  [[ -z $password ]] || log_in
+  [[ -z $password ]] || log_in "$INPUT_REPOSITORY"
   flag repository "$INPUT_REPOSITORY"
   flag version "${INPUT_VERSION:-${tag#v}}"
   flag channel "$INPUT_CHANNEL"
@@ -49,12 +51,29 @@ push() {
   printf 'reference=%s\ndigest=%s\n' "$reference" "${reference##*@}" >>"$GITHUB_OUTPUT"
 }
 
+compare() {
+  local args=(runtime diff)
+  [[ -n $INPUT_AGAINST ]] || fail "diff needs against: the build to compare with."
+  [[ -z $password ]] || log_in "$INPUT_AGAINST"
+  flag env-file "$INPUT_ENV_FILE"
+  "$INPUT_OC" "${args[@]}" -- "$INPUT_AGAINST" "$INPUT_DIRECTORY"
+}
+
+# A failed check is when the differences are wanted most.
+review() {
+  local code=0
+  check validate || code=$?
+  [[ -z $INPUT_AGAINST ]] || compare
+  return "$code"
+}
+
 tag=
 [[ $GITHUB_REF != refs/tags/* ]] || tag=${GITHUB_REF##*/}
 
 case $INPUT_COMMAND in
-  validate) validate ;;
+  validate | test) check "$INPUT_COMMAND" ;;
+  diff) compare ;;
   push) push ;;
-  auto) if [[ -n $tag ]]; then push; else validate; fi ;;
-  *) fail "command must be auto, validate or push." ;;
+  auto) if [[ -n $tag ]]; then push; else review; fi ;;
+  *) fail "command must be auto, validate, test, diff or push." ;;
 esac

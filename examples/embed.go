@@ -6,7 +6,7 @@ import "embed"
 // Starters has a folder for each starter. Files are named one by one, so that
 // what running a starter in place leaves behind never gets into oc.
 //
-//go:embed */runtime.yaml */README.md */.gitignore */.ocignore */scenarios/*.yaml
+//go:embed */runtime.yaml */README.md */.gitignore */.ocignore */scenarios/*.yaml */scenarios/greeting/*.txt
 //go:embed fake/*.go codex/models.json
 //go:embed */package.json */package-lock.json */tsconfig.json */src/*.ts
 var Starters embed.FS

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/yamlfile"
 )
 
 func (f format) schema(t *testing.T) *jsonschema.Schema {
@@ -74,6 +75,9 @@ func put(node any, path string, value any) any {
 func walk(schema *jsonschema.Schema, goType reflect.Type, path string, visit func(string, *jsonschema.Schema, reflect.Type)) {
 	if goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
+	}
+	if goType.Implements(reflect.TypeFor[yamlfile.Either]()) {
+		return // it has several forms, which the format's good and bad values try
 	}
 	visit(path, schema, goType)
 	if goType.Kind() == reflect.Slice {

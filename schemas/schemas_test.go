@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -75,7 +76,11 @@ func scenarioFormat() format {
 		good: map[string][]string{
 			"turns.0.model.0":       {"{call: bash, args: {a: [1]}}", "{text: a, calls: [{call: ls}]}", "{error: 400}", "{error: 599, text: a}", "{hang: true}"},
 			"turns.0.model.0.delay": {"200ms", "1m30s", "1.5s"},
-			"turns.0.expect":        {"{says: 42, files: {count.txt: 1}}"},
+			"turns.0.expect":        {"{says: 42, files: {count.txt: 1}}", "{max_tokens: 0, max_model_calls: 0}", "{files: {a: [b, {not: c}]}}"},
+			"turns.0.expect.says":   {"[a, 1]", "{regex: a+}", "{not: [a, {regex: b}]}"},
+			"turns.0.expect.sent":   {"{system: a, history: [b], model: {regex: c}, tools: [bash, {not: write}]}"},
+			"turns.0.expect.calls":  {"[ls]", "[{tool: bash, args: {command: {not: rm}, timeout: 5}, exit_code: 0, result: [a]}]"},
+			"turns.0.expect.never":  {"[{tool: write, args: {path: .env}}]"},
 		},
 		bad: map[string][]string{
 			"turns":                    {"[]"},
@@ -84,6 +89,9 @@ func scenarioFormat() format {
 			"turns.0.model.0.delay":    {"200", "soon", "-1s"},
 			"turns.0.fault":            {"{after_tool: 1}"},
 			"turns.0.fault.after_tool": {"-1"},
+			"turns.0.expect":           {"{max_tokens: -1}", "{max_model_calls: -1}", "{sent: {prompt: a}}"},
+			"turns.0.expect.says":      {"{}", "{regex: a, not: b}", "{text: a}", "[[a]]"},
+			"turns.0.expect.calls":     {"ls", "[sh]", "[{}]", "[{tool: bash, exit_code: 256}]", "[{tool: read, args: {file: a}}]", "[{call: ls}]"},
 		},
 	}
 }
@@ -166,4 +174,13 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 			t.Errorf("docs/configuration.md has no row for %s", path)
 		}
 	})
+}
+
+func TestEveryKeyOfAScenarioIsInTheManual(t *testing.T) {
+	page := read(t, "../docs/testing.md")
+	for _, key := range regexp.MustCompile(`"(\w+)": \{\s+"description"`).FindAllStringSubmatch(strings.Split(schemas.Scenario, `"definitions"`)[0], -1) {
+		if !regexp.MustCompile(`\b` + key[1] + `\b`).MatchString(page) {
+			t.Errorf("docs/testing.md does not name %s", key[1])
+		}
+	}
 }

@@ -57,6 +57,7 @@ func killOften(t *testing.T, random *rand.Rand, kills int) {
 		stored := d.events("sessions", "show", id)
 		checkLog(t, stored, shown)
 		d.wantNoLeftovers(stored)
+		checkTrace(t, d.trace(id))
 		if found, _ := filepath.Glob(filepath.Join(d.ocHome(), "sessions/*")); len(found) != 1 {
 			t.Errorf("the sessions are %v", found)
 		}

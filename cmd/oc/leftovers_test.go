@@ -15,7 +15,7 @@ import (
 
 func (d *desk) ocHome() string { return proc.Getenv(d.env, "OC_HOME") }
 
-var keptInHome = regexp.MustCompile(`^(sessions|projects|tmp|sessions/ses_\w+(/(events\.db|lock|brain\.log|outputs|objects(/[0-9a-f]{64})?|(home|workspace)(/.*)?))?)$`)
+var keptInHome = regexp.MustCompile(`^(sessions|projects|tmp|sessions/ses_\w+(/(events\.db|trace|trace\.index|lock|brain\.log|outputs|objects(/[0-9a-f]{64})?|(home|workspace)(/.*)?))?)$`)
 
 // wantNoLeftovers fails for whatever is in OC_HOME that is no lasting part of a session, given all the stored events.
 func (d *desk) wantNoLeftovers(stored []contract.Event) {

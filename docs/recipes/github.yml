@@ -26,6 +26,8 @@ jobs:
         with:
           repository: ghcr.io/acme/reviewer
           channel: stable
+          # After the first release, to see on each pull request what it changes:
+          # against: ghcr.io/acme/reviewer:stable
           username: ${{ github.actor }}
           password: ${{ secrets.GITHUB_TOKEN }}
       - if: steps.oc.outputs.digest != ''

@@ -28,9 +28,10 @@ type traceView struct {
 	// scope is that of the last heading, and began is its turn's first record.
 	scope trace.Scope
 	began time.Time
-	// before is the last main request, if it was not shown. shown is the last that was.
-	before *trace.Record
-	shown  *wire.Prompt
+	// before is the last main request, and shown is that too if it was shown. shownWhole means that it held all its history.
+	before     *trace.Record
+	shown      *wire.Prompt
+	shownWhole bool
 }
 
 func (v *traceView) show(record trace.Record) error {

@@ -29,30 +29,41 @@ func (v *traceView) modelRequest(record trace.Record, body []byte) error {
 	}
 	v.line(record, v.style.Model, prompt.Model, string(record.API), humanize.Bytes(uint64(len(body))), kind)
 
-	var earlier wire.Prompt
-	switch {
-	case record.Side:
-	case v.shown != nil:
-		earlier = *v.shown
-	case v.before != nil:
-		before, err := v.reader.Request(*v.before)
-		if err != nil {
-			return err
-		}
-		earlier.History = before.Prompt().History
+	if record.Side {
+		v.setup(wire.Prompt{}, prompt)
+		v.history(nil, prompt.History)
+		return nil
 	}
-	if request.Previous != "" {
-		v.detail("continues", request.Previous)
-		if earlier.History = nil; request.Threaded && len(prompt.System) == 0 && len(prompt.Tools) == 0 {
-			prompt.System, prompt.Tools = earlier.System, earlier.Tools
-		}
+	earlier, err := v.earlier(request)
+	if err != nil {
+		return err
 	}
-	v.setup(earlier, prompt)
-	v.history(earlier.History, prompt.History)
-	if !record.Side {
-		v.shown = &prompt
+	// With a thread, the provider has all the rest.
+	continues := request.Previous != ""
+	if continues && request.Threaded && len(prompt.System)+len(prompt.Tools) == 0 {
+		prompt.System, prompt.Tools = earlier.System, earlier.Tools
 	}
+	if v.setup(earlier, prompt); continues {
+		v.detail("history", "(with the provider, up to "+request.Previous+")")
+		v.history(nil, prompt.History)
+	} else {
+		v.history(earlier.History, prompt.History)
+	}
+	v.before, v.shown, v.shownWhole = &record, &prompt, !continues
 	return nil
+}
+
+// earlier is what a main request is compared with.
+func (v *traceView) earlier(request wire.Request) (earlier wire.Prompt, err error) {
+	if v.shown != nil {
+		earlier = *v.shown
+	}
+	if v.before != nil && !v.shownWhole && request.Previous == "" {
+		var whole wire.Prompt
+		whole, err = v.reader.PromptOf(*v.before)
+		earlier.History = whole.History
+	}
+	return earlier, err
 }
 
 func (v *traceView) setup(earlier, prompt wire.Prompt) {
@@ -65,11 +76,7 @@ func (v *traceView) setup(earlier, prompt wire.Prompt) {
 		v.detail("system", "("+english.Plural(gone, "part", "")+" fewer than before)")
 	}
 	if !reflect.DeepEqual(earlier.Tools, prompt.Tools) {
-		var names []string
-		for _, tool := range prompt.Tools {
-			names = append(names, tool.Name)
-		}
-		v.detail("tools", cmp.Or(strings.Join(names, ", "), "(none)"))
+		v.detail("tools", cmp.Or(strings.Join(prompt.ToolNames(), ", "), "(none)"))
 	}
 	var settings []string
 	for _, name := range slices.Sorted(maps.Keys(prompt.Settings)) {

@@ -14,7 +14,6 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
-	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/localrun/play"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
@@ -119,10 +118,9 @@ func (o *observer) addSetup(prompt wire.Prompt) {
 	}
 	next.add(Model, "", prompt.Model)
 	for _, tool := range slices.SortedFunc(slices.Values(prompt.Tools), func(a, b wire.Tool) int { return strings.Compare(a.Name, b.Name) }) {
-		name := simulator.Bare(tool.Name)
-		next.add(Tools, "", name)
-		next.add(Tools, name+toolDetail, tool.Description)
-		next.add(Tools, name+toolDetail, string(contract.Canonical(tool.Parameters)))
+		next.add(Tools, "", tool.Name)
+		next.add(Tools, tool.Name+toolDetail, tool.Description)
+		next.add(Tools, tool.Name+toolDetail, string(contract.Canonical(tool.Parameters)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(prompt.Settings)) {
 		next.add(Settings, name+": ", withoutIDs(string(contract.Canonical([]byte(prompt.Settings[name])))))
@@ -138,12 +136,8 @@ const toolDetail = ": "
 
 func (o *observer) addHistory(history []wire.Entry) {
 	for _, entry := range history {
-		switch entry.Kind {
-		case wire.KindResult:
+		if entry.Kind == wire.KindResult {
 			entry.Text = withoutDurations(entry.Text)
-		case wire.KindCall:
-			name, arguments, _ := strings.Cut(entry.Text, " ")
-			entry.Text = trace.ToolRequest{Tool: simulator.Bare(name), Args: []byte(arguments)}.String()
 		}
 		o.add(History, entry.Kind+": ", cmp.Or(entry.Text, "(no text)"))
 	}

@@ -37,8 +37,9 @@ type Driver struct {
 	savedSkills string
 	// armed is a fault for the next turn.
 	armed *scenario.Fault
-	// memoryInDoubt means that the brain has not asked its model since it started on an earlier conversation.
-	memoryInDoubt bool
+	// memoryInDoubt means that the brain has not asked its model since it started on an earlier conversation,
+	// and forkInDoubt that this was in a new fork.
+	memoryInDoubt, forkInDoubt bool
 }
 
 // Result is how a turn went.

@@ -39,6 +39,7 @@ func (d *Driver) openFork(ctx context.Context, sessions store.Store, id string) 
 	if err := d.checkWorkspace(log); err != nil {
 		return nil, setting, errors.Join(err, log.Close())
 	}
+	d.forkInDoubt = true
 	d.noticef("going on with a copy of %s, which stays as it is", id)
 	return log, setting, nil
 }

@@ -21,14 +21,13 @@ const recalledTurns = 20
 // checkMemory says if a brain that started on an earlier conversation did not give that to its model. A fork is
 // always reported on. Otherwise only a whole loss is, since a brain may shorten its history on purpose.
 func (d *Driver) checkMemory(ctx context.Context, number int) {
-	if !d.memoryInDoubt || d.target.Config.Validate.Stateless && !d.options.Fork {
+	if !d.memoryInDoubt || d.target.Config.Validate.Stateless && !d.forkInDoubt {
 		return
 	}
 	earlier, lost, asked, err := d.recall(ctx, number)
-	forked := d.options.Fork
-	if d.memoryInDoubt = err == nil && !asked; asked {
-		d.options.Fork = false
-	}
+	forked := d.forkInDoubt
+	d.memoryInDoubt = err == nil && !asked
+	d.forkInDoubt = forked && d.memoryInDoubt
 	warnf := func(format string, args ...any) { d.options.Feed.Publish(feed.Warning(fmt.Sprintf(format, args...))) }
 	see := fmt.Sprintf("`oc runtime sessions show %s --trace --turn %d` shows what it was sent", d.session.ID(), number)
 	switch {

@@ -60,7 +60,7 @@ func (j *judge) isBrainsOwn(step *trace.ModelCall, tool string) bool {
 func (j *judge) wasOffered(step *trace.ModelCall, tool string) bool {
 	prompt, err := j.Trace.Prompt(j.turn.Trace, step)
 	j.err = cmp.Or(j.err, err)
-	return offers(toolNames(prompt), scenario.Match{Text: tool})
+	return offers(prompt.ToolNames(), scenario.Match{Text: tool})
 }
 
 // explainUnmade looks at what the brain gave the model in the place of a result for the first step's call.

@@ -41,7 +41,7 @@ func (j *judge) checkSent() {
 			j.miss(j.at("sent", "model", i), "the model's name "+toVerb("hold", match), "it is %.200q", prompt.Model)
 		}
 	}
-	names := toolNames(prompt)
+	names := prompt.ToolNames()
 	for i, match := range sent.Tools {
 		if !offers(names, match) {
 			j.miss(j.at("sent", "tools", i), "the model "+toVerb("be offered", match), "it was offered %.600s", cmp.Or(strings.Join(names, ", "), "no tool"))
@@ -69,13 +69,6 @@ func (j *judge) checkHistory(history []wire.Entry) {
 	}
 }
 
-func toolNames(prompt wire.Prompt) (names []string) {
-	for _, tool := range prompt.Tools {
-		names = append(names, simulator.Bare(tool.Name))
-	}
-	return names
-}
-
 // offers takes a text for a whole name, so that read is not found in read_file.
 func offers(names []string, match scenario.Match) bool {
 	switch {
@@ -84,6 +77,6 @@ func offers(names []string, match scenario.Match) bool {
 	case match.Regex != "":
 		return slices.ContainsFunc(names, match.Holds)
 	}
-	_, found := simulator.OfferedAs(names, match.Text)
+	_, found := simulator.OfferedAs(names, wire.Bare(match.Text))
 	return found
 }

@@ -74,10 +74,11 @@ func (k *keptFile) discard() {
 // they do not fit, it keeps their start, and cut says why.
 func keepWhole(stdout, stderr *capture) (path string, size int64, cut error) {
 	// For a moment, stderr is on the disk twice.
-	kept, other := stdout.finish(), stderr.finish()
+	other := stderr.finish()
 	if room := fsutil.Room(other.dir); other.size > room {
 		other.cut = errors.Join(errNoRoom, other.shrink((other.size+room)/2))
 	}
+	kept := stdout.finish()
 	if stderr.head.seen > 0 {
 		mark := stderrMark
 		if stdout.head.seen > 0 && stdout.last != '\n' {

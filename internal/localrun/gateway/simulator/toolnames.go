@@ -8,9 +8,6 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 )
 
-// mcpNamespace is what Claude and Codex make of the MCP server's name.
-const mcpNamespace = "mcp__oc"
-
 // toolNames remembers the tools on offer, which a request that continues a thread leaves out.
 type toolNames struct{ last atomic.Pointer[[]string] }
 
@@ -35,22 +32,19 @@ func address(r wire.Request, offered []string, tool string) wire.Declared {
 	case found:
 		return wire.Declared{Tool: wire.Tool{Name: name}}
 	case r.API == wire.Responses:
-		return wire.Declared{Namespace: mcpNamespace, Tool: wire.Tool{Name: tool}}
+		return wire.Declared{Namespace: wire.MCPNamespace, Tool: wire.Tool{Name: tool}}
 	}
-	return wire.Declared{Tool: wire.Tool{Name: wire.FlatName(mcpNamespace, tool)}}
+	return wire.Declared{Tool: wire.Tool{Name: wire.FlatName(wire.MCPNamespace, tool)}}
 }
 
 // BareName is the name by which a script makes a call. It undoes address.
 func BareName(call wire.ToolCall) string {
-	return Bare(wire.FlatName(call.Namespace, call.Name))
+	return wire.Bare(wire.FlatName(call.Namespace, call.Name))
 }
-
-// Bare is the name by which a script knows a tool on offer.
-func Bare(offered string) string { return strings.TrimPrefix(offered, wire.FlatName(mcpNamespace, "")) }
 
 // OfferedAs finds tool among those on offer, under the likeliest name.
 func OfferedAs(offered []string, tool string) (string, bool) {
-	for _, name := range []string{wire.FlatName(mcpNamespace, tool), tool} {
+	for _, name := range []string{wire.FlatName(wire.MCPNamespace, tool), tool} {
 		if slices.Contains(offered, name) {
 			return name, true
 		}

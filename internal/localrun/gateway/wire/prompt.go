@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/contract"
 )
 
 // Prompt is a request in the same terms for every API, and without its ids.
@@ -15,6 +17,20 @@ type Prompt struct {
 	History []Entry
 	// Settings are the request's other members, as JSON.
 	Settings map[string]string
+}
+
+// MCPNamespace is what Claude and Codex make of the MCP server's name.
+const MCPNamespace = "mcp__oc"
+
+// Bare is the name by which a scenario knows a tool on offer.
+func Bare(offered string) string { return strings.TrimPrefix(offered, FlatName(MCPNamespace, "")) }
+
+// ToolNames lists the tools on offer.
+func (p Prompt) ToolNames() (names []string) {
+	for _, tool := range p.Tools {
+		names = append(names, tool.Name)
+	}
+	return names
 }
 
 // Entry is a part of a conversation.
@@ -40,6 +56,8 @@ func (e Entry) String() string { return strings.TrimSuffix(e.Kind+": "+e.Text, "
 // Prompt decodes all of the request's text.
 func (r Request) Prompt() Prompt {
 	p := Prompt{Model: r.Model, System: slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions"))), Tools: r.tools(), Settings: map[string]string{}}
+	// Claude puts a header here, which is for Anthropic's accounts and differs in each request.
+	p.System = slices.DeleteFunc(p.System, func(text string) bool { return strings.HasPrefix(text, "x-anthropic-billing-header:") })
 	if input := r.JSON.Get("input"); input.Kind() == '"' {
 		p.History = []Entry{{KindUser, input.Text()}}
 	}
@@ -74,10 +92,10 @@ func (p *Prompt) Continue(earlier Request, reply []Entry) {
 	}
 }
 
-// tools are named as in Request.Tools.
+// tools are those of Request.Tools, by their bare names.
 func (r Request) tools() (tools []Tool) {
 	for i, declared := range r.Declared {
-		declared.Name = r.Tools[i]
+		declared.Name = Bare(r.Tools[i])
 		tools = append(tools, declared.Tool)
 	}
 	for _, node := range r.JSON.Get("tools").List() {
@@ -87,6 +105,7 @@ func (r Request) tools() (tools []Tool) {
 			tool.Parameters = schema.Raw
 		}
 		if r.API != Responses && slices.Contains(r.Tools, tool.Name) {
+			tool.Name = Bare(tool.Name)
 			tools = append(tools, tool)
 		}
 	}
@@ -127,7 +146,7 @@ func entryOf(part *Node, role string) Entry {
 		if arguments.Kind() == '{' {
 			text = string(arguments.Raw)
 		}
-		return Entry{KindCall, FlatName(call.Get("namespace").Text(), call.Get("name").Text()) + " " + text}
+		return Entry{KindCall, Bare(FlatName(call.Get("namespace").Text(), call.Get("name").Text())) + " " + string(contract.Canonical([]byte(text)))}
 	case "thinking", "redacted_thinking", "reasoning":
 		return Entry{KindThinking, part.Get("thinking").Text() + joinedText(part.Get("summary")) + joinedText(part.Get("content"))}
 	case "item_reference":

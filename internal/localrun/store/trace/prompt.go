@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/stamp"
@@ -29,9 +30,18 @@ func (r *Reader) Prompt(turn *Turn, call *ModelCall) (wire.Prompt, error) {
 			return prompt, err
 		}
 		before = earlier.Seq
-		prompt.Continue(request, earlier.Reply.entries())
+		prompt.Continue(request, earlier.Reply.Entries())
 	}
 	return prompt, past.resolveItems(&prompt)
+}
+
+// PromptOf is Prompt for a request's record alone.
+func (r *Reader) PromptOf(record Record) (wire.Prompt, error) {
+	turn, err := r.Turn(record.Turn, MaxReadBytes)
+	if err != nil {
+		return wire.Prompt{}, err
+	}
+	return r.Prompt(cmp.Or(turn, &Turn{}), &ModelCall{Record: record})
 }
 
 // past is a session's model calls, read from the end for as far as is needed.
@@ -76,14 +86,15 @@ func (p *past) resolveItems(prompt *wire.Prompt) error {
 		if source == nil {
 			history = append(history, entry)
 		} else if source != last {
-			history, last = append(history, source.Reply.entries()...), source
+			history, last = append(history, source.Reply.Entries()...), source
 		}
 	}
 	prompt.History = history
 	return nil
 }
 
-func (r ModelReply) entries() (entries []wire.Entry) {
+// Entries are what the reply adds to a conversation.
+func (r ModelReply) Entries() (entries []wire.Entry) {
 	if r.Thinking != "" {
 		entries = append(entries, wire.Entry{Kind: wire.KindThinking, Text: r.Thinking})
 	}
