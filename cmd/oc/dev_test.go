@@ -25,7 +25,7 @@ const puppetConfig = "name: puppet\nversion: 0.1.0\ncontract_version: '1'\nsdk: 
 
 func TestDev(t *testing.T) { runStories(t, "dev", commands{"puppet-project": writePuppetProject}) }
 func TestSessions(t *testing.T) {
-	runStories(t, "sessions", commands{"puppet-project": writePuppetProject})
+	runStories(t, "sessions", commands{"puppet-project": writePuppetProject, "keep-session": keepSession, "replace": replaceInFile})
 }
 
 // writePuppetProject writes a runtime.yaml for the puppet, with its arguments as further lines.

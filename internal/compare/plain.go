@@ -18,7 +18,9 @@ var (
 	endpoint = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+(?:/[A-Z2-7]{26})?`)
 	clock    = regexp.MustCompile(`\d\d:\d\d:\d\d(?:\.\d+)?`)
 	duration = regexp.MustCompile(`\b\d+(?:\.\d+)? ?(?:[µnm]?s|seconds?)\b`)
-	appDir   = regexp.MustCompile(`(^|[^\w/.-])` + project.AppDir + `\b`)
+	// Claude Code tells the model what is left of its budget, which only repeats the count of tokens.
+	budget = regexp.MustCompile(`\d+( tokens left)`)
+	appDir = regexp.MustCompile(`(^|[^\w/.-])` + project.AppDir + `\b`)
 	// A sentence's space goes to the next, so that the last is like the others.
 	sentenceEnd = regexp.MustCompile(`([.!?]) `)
 )
@@ -40,7 +42,7 @@ func newPlain(build Build, rig *localrun.Rig) plain {
 }
 
 func (p plain) text(text string) string {
-	text = appDir.ReplaceAllString(p.known.Replace(text), "${1}<project>")
+	text = budget.ReplaceAllString(appDir.ReplaceAllString(p.known.Replace(text), "${1}<project>"), "<count>${1}")
 	return clock.ReplaceAllString(endpoint.ReplaceAllString(ownID.ReplaceAllString(text, "<id>"), "${1}:<port>"), "<time>")
 }
 

@@ -50,11 +50,10 @@ func (j *judge) checkSent() {
 }
 
 func (j *judge) checkHistory(history []wire.Entry) {
-	var texts, lines []string
-	messages := 0
+	var texts, lines, messages []string
 	for _, entry := range history {
 		if texts, lines = append(texts, entry.Text), append(lines, entry.String()); entry.Kind == wire.KindUser {
-			messages++
+			messages = append(messages, strings.TrimSpace(entry.Text))
 		}
 	}
 	for i, match := range j.script.Expect.Sent.History {
@@ -62,9 +61,11 @@ func (j *judge) checkHistory(history []wire.Entry) {
 			continue
 		}
 		miss := j.miss(j.at("sent", "history", i), "the history "+toVerb("hold", match), "the model was sent %s from the user, and the nearest is %s",
-			english.Plural(messages, "text", ""), j.nearest(strings.Join(lines, "\n"), match))
+			english.Plural(len(messages), "text", ""), j.nearest(strings.Join(lines, "\n"), match))
 		if slices.ContainsFunc(history, func(e wire.Entry) bool { return e.Kind == wire.KindReference }) {
 			miss.Got += "; the rest is with the provider, and not in the trace"
+		} else if j.Number > 1 && match.Not == nil && slices.Equal(messages, []string{strings.TrimSpace(j.script.Input)}) {
+			miss.Got = "the model was sent this turn's message, and none of the earlier ones"
 		}
 	}
 }
