@@ -30,7 +30,7 @@ func (f format) parse(t *testing.T, document any) error {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	testkit.WriteFiles(t, dir, map[string]string{f.file: string(text)})
+	testkit.WriteFiles(t, dir, map[string]string{f.file: string(text), "greeting/style.txt": ""}) // the starters' workspace
 	return f.load(dir)
 }
 

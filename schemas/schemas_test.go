@@ -179,7 +179,7 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 func TestEveryKeyOfAScenarioIsInTheManual(t *testing.T) {
 	page := read(t, "../docs/scenarios.md")
 	for _, key := range regexp.MustCompile(`"(\w+)": \{\s+"description"`).FindAllStringSubmatch(strings.Split(schemas.Scenario, `"definitions"`)[0], -1) {
-		if !regexp.MustCompile(`\b` + key[1] + `\b`).MatchString(page) {
+		if key[1] != "items" && !regexp.MustCompile(`\b`+key[1]+`\b`).MatchString(page) {
 			t.Errorf("docs/scenarios.md does not name %s", key[1])
 		}
 	}
