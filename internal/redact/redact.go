@@ -47,16 +47,24 @@ func (s Secret) Partial(text string) int {
 	return 0
 }
 
+// masker is a Secret or a Set.
+type masker interface {
+	String(text string) string
+	settle(text string) (safe, held string)
+}
+
 // Pieces masks the secret however the pieces divide it.
-func (s Secret) Pieces(pieces iter.Seq[string]) iter.Seq[string] {
+func (s Secret) Pieces(pieces iter.Seq[string]) iter.Seq[string] { return maskPieces(s, pieces) }
+
+func maskPieces(m masker, pieces iter.Seq[string]) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var safe, held string
 		for piece := range pieces {
-			if safe, held = s.settle(held + piece); !yield(safe) {
+			if safe, held = m.settle(held + piece); !yield(safe) {
 				return
 			}
 		}
-		yield(held)
+		yield(m.String(held))
 	}
 }
 
@@ -69,20 +77,26 @@ func (s Secret) settle(text string) (safe, held string) {
 
 // Writer returns a writer that masks the secret however writes divide it.
 // Close writes what it has held back, and leaves w open.
-func (s Secret) Writer(w io.Writer) io.WriteCloser { return &writer{secret: s, w: w} }
+func (s Secret) Writer(w io.Writer) io.WriteCloser {
+	if s.text == "" {
+		return &writer{w: w}
+	}
+	return &writer{masker: s, w: w}
+}
 
 type writer struct {
-	secret Secret
+	// masker is nil if there is nothing to mask.
+	masker masker
 	w      io.Writer
 	held   string
 }
 
 func (w *writer) Write(p []byte) (int, error) {
-	if w.secret.text == "" {
+	if w.masker == nil {
 		return w.w.Write(p)
 	}
 	var safe string
-	safe, w.held = w.secret.settle(w.held + string(p))
+	safe, w.held = w.masker.settle(w.held + string(p))
 	if _, err := io.WriteString(w.w, safe); err != nil {
 		return 0, err
 	}
@@ -93,7 +107,7 @@ func (w *writer) Close() error {
 	if w.held == "" {
 		return nil
 	}
-	_, err := io.WriteString(w.w, w.held)
+	_, err := io.WriteString(w.w, w.masker.String(w.held))
 	w.held = ""
 	return err
 }

@@ -3,12 +3,13 @@ package redact
 import (
 	"bytes"
 	"cmp"
-	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,16 +22,27 @@ const VariableMask = "[env:"
 // minNamedLength is the shortest value that is masked, if its name says that it is a secret.
 const minNamedLength = 4
 
+// These let Unmask give back what was there.
+const (
+	// escapedMark follows the name once for each time that the value was escaped for JSON.
+	escapedMark = ":json"
+	maxEscapes  = 2
+	// numberMark ends the string that takes a number's place.
+	numberMark = " (a number)"
+)
+
 var (
 	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential`)
 	// plainRun is text that no JSON encoder escapes.
-	plainRun = regexp.MustCompile(`[\w-]+`)
-	number   = regexp.MustCompile(`-?\d[\d.eE+-]*`)
+	plainRun     = regexp.MustCompile(`[\w-]+`)
+	number       = regexp.MustCompile(`-?\d[\d.eE+-]*`)
+	markedNumber = regexp.MustCompile(`(^|[^\\])"(-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)` + regexp.QuoteMeta(numberMark) + `"`)
 )
 
 // Set masks several secrets. The zero value masks nothing.
 type Set struct {
-	// secrets has the longest first, since one may hold another.
+	// secrets has the longest first, since one may hold another. Each mask is there too and
+	// stands for itself, so that masking twice spares the name in [env:DB_PASSWORD] from the value PASSWORD.
 	secrets []Secret
 	// cores has a part of each that JSON spells in only one way.
 	cores [][]byte
@@ -38,29 +50,65 @@ type Set struct {
 	values []string
 }
 
-// With returns a set that also masks these.
+// With returns a set that also masks these. Of two with the same text, the first counts.
 func (s Set) With(secrets ...Secret) Set {
+	s.secrets, s.cores = slices.Clone(s.secrets), slices.Clone(s.cores)
+	has := func(text string) bool {
+		return slices.ContainsFunc(s.secrets, func(other Secret) bool { return other.text == text })
+	}
 	for _, secret := range secrets {
-		if secret.text == "" || slices.Contains(s.secrets, secret) {
+		if secret.text == "" || has(secret.text) {
 			continue
 		}
 		core := slices.MaxFunc(append(plainRun.FindAllString(secret.text, -1), ""), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-		s.secrets, s.cores = append(slices.Clone(s.secrets), secret), append(slices.Clone(s.cores), []byte(core))
-		slices.SortStableFunc(s.secrets, func(a, b Secret) int { return cmp.Compare(len(b.text), len(a.text)) })
+		if s.secrets, s.cores = append(s.secrets, secret), append(s.cores, []byte(core)); !has(secret.mask) {
+			s.secrets = append(s.secrets, Secret{secret.mask, secret.mask})
+		}
 	}
+	slices.SortStableFunc(s.secrets, func(a, b Secret) int { return cmp.Compare(len(b.text), len(a.text)) })
 	return s
 }
 
 // WithVariable returns a set that also masks a variable's value, unless that is
 // as short as "1" or "debug", which would garble all other text.
 func (s Set) WithVariable(name, value string) Set {
-	if len(value) < minNamedLength || len(value) < MinLength && !secretName.MatchString(name) {
+	value = strings.TrimSpace(value) // as a brain does with a token that ends in a line break
+	if len(value) < minNamedLength || len(value) < MinLength && !secretName.MatchString(name) || value == "true" || value == "false" {
 		return s
 	}
-	mask, escaped := VariableMask+name+"]", string(escape(nil, value))
-	s.values = append(slices.Clone(s.values), mask, escaped)
 	// A call's arguments, or a line of the log, may be JSON inside of text.
-	return s.With(Secret{value, mask}, Secret{escaped, mask})
+	spellings := []string{value}
+	for escapes := range maxEscapes + 1 {
+		mask := VariableMask + name + strings.Repeat(escapedMark, escapes) + "]"
+		s.values = append(slices.Clone(s.values), mask, string(escape(nil, spellings[0])))
+		var deeper []string
+		for _, text := range spellings {
+			s, deeper = s.With(Secret{text, mask}), append(deeper, escapings(text)...)
+		}
+		spellings = slices.Compact(deeper)
+	}
+	return s
+}
+
+// escapings are text as JavaScript, Python and Go put it into a JSON string.
+func escapings(text string) []string {
+	plain := string(escape(nil, text))
+	var python, golang []byte
+	for _, c := range plain {
+		python = appendRune(python, c, c > '~')
+		golang = appendRune(golang, c, strings.ContainsRune("<>&\u2028\u2029", c))
+	}
+	return []string{plain, string(python), string(golang)}
+}
+
+func appendRune(text []byte, c rune, escaped bool) []byte {
+	if !escaped {
+		return append(text, string(c)...)
+	}
+	for _, unit := range utf16.AppendRune(nil, c) {
+		text = fmt.Appendf(text, `\u%04x`, unit)
+	}
+	return text
 }
 
 func escape(buffer []byte, text string) []byte {
@@ -70,46 +118,72 @@ func escape(buffer []byte, text string) []byte {
 
 // String masks the secrets in text.
 func (s Set) String(text string) string {
-	for _, secret := range s.secrets {
-		text = secret.String(text)
+	masked, _ := s.scan(text, false)
+	return masked
+}
+
+func (s Set) settle(text string) (safe, held string) { return s.scan(text, true) }
+
+// scan masks in one pass. If more is to follow, it stops where a secret may have begun.
+func (s Set) scan(text string, more bool) (safe, held string) {
+	var masked strings.Builder
+	// next has where each secret is found from done on, and stop where the held text starts.
+	next, done, stop := slices.Repeat([]int{-1}, len(s.secrets)), 0, -1
+	for {
+		if stop < done {
+			if stop = len(text); more {
+				stop -= s.partial(text[done:])
+			}
+		}
+		at, first := stop, Secret{}
+		for i, secret := range s.secrets {
+			if next[i] < done {
+				before, _, _ := strings.Cut(text[done:], secret.text)
+				next[i] = done + len(before)
+			}
+			if next[i] < at {
+				at, first = next[i], secret
+			}
+		}
+		if at == stop && done == 0 {
+			return text[:stop], text[stop:]
+		}
+		if masked.WriteString(text[done:at]); at == stop {
+			return masked.String(), text[stop:]
+		}
+		masked.WriteString(first.mask)
+		done = at + len(first.text)
 	}
-	return text
+}
+
+func (s Set) partial(text string) (longest int) {
+	for _, secret := range s.secrets {
+		longest = max(longest, secret.Partial(text))
+	}
+	return longest
 }
 
 // Pieces masks the secrets however the pieces divide them.
 func (s Set) Pieces(pieces iter.Seq[string]) iter.Seq[string] {
-	for _, secret := range s.secrets {
-		pieces = secret.Pieces(pieces)
+	if len(s.secrets) == 0 {
+		return pieces
 	}
-	return pieces
+	return maskPieces(s, pieces)
 }
 
 // Writer is Secret.Writer for all of them.
 func (s Set) Writer(w io.Writer) io.WriteCloser {
-	filters := chain{Secret{}.Writer(w)}
-	for _, secret := range slices.Backward(s.secrets) {
-		filters = slices.Insert(filters, 0, secret.Writer(filters[0]))
+	if len(s.secrets) == 0 {
+		return &writer{w: w}
 	}
-	return filters
-}
-
-// chain is filters, each of which writes to the next.
-type chain []io.WriteCloser
-
-func (c chain) Write(p []byte) (int, error) { return c[0].Write(p) }
-
-func (c chain) Close() (err error) {
-	for _, filter := range c {
-		err = errors.Join(err, filter.Close())
-	}
-	return err
+	return &writer{masker: s, w: w}
 }
 
 func (s Set) mayBeIn(data []byte) bool {
 	return slices.ContainsFunc(s.cores, func(core []byte) bool { return bytes.Contains(data, core) })
 }
 
-// JSON masks the secrets in a valid document, which stays valid.
+// JSON masks the secrets in a valid document, which stays valid. A string without any keeps its bytes.
 func (s Set) JSON(document []byte) []byte {
 	if !s.mayBeIn(document) {
 		return document
@@ -129,7 +203,7 @@ func (s Set) EmitJSON(document []byte, emit func(piece []byte)) {
 		var between, text []byte
 		between, text, document = cutString(document)
 		emit(s.maskNumbers(between))
-		if len(text) == 0 || !s.mayBeIn(text) {
+		if len(text) == 0 || !s.mayBeIn(text) || !s.isIn(text[1:len(text)-1]) {
 			emit(text)
 			continue
 		}
@@ -139,6 +213,17 @@ func (s Set) EmitJSON(document []byte, emit func(piece []byte)) {
 		}
 		emit(text[:1])
 	}
+}
+
+func (s Set) isIn(text contract.Text) bool {
+	var safe, held string
+	for piece := range text.Pieces() {
+		piece = held + piece
+		if safe, held = s.settle(piece); safe != piece[:len(piece)-len(held)] {
+			return true
+		}
+	}
+	return s.String(held) != held
 }
 
 // cutString splits JSON around its first string, which keeps its quotes.
@@ -162,7 +247,7 @@ func (s Set) maskNumbers(data []byte) []byte {
 	}
 	return number.ReplaceAllFunc(data, func(digits []byte) []byte {
 		if masked := s.String(string(digits)); masked != string(digits) {
-			return []byte(`"` + masked + `"`)
+			return []byte(`"` + masked + numberMark + `"`)
 		}
 		return digits
 	})
@@ -173,5 +258,9 @@ func (s Set) Unmask(document []byte) []byte {
 	if len(s.values) == 0 || !bytes.Contains(document, []byte(VariableMask)) {
 		return document
 	}
-	return []byte(strings.NewReplacer(s.values...).Replace(string(document)))
+	document = []byte(strings.NewReplacer(s.values...).Replace(string(document)))
+	if bytes.Contains(document, []byte(numberMark)) {
+		document = markedNumber.ReplaceAll(document, []byte("$1$2"))
+	}
+	return document
 }
