@@ -8,9 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/hashicorp/go-envparse"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -19,12 +16,23 @@ import (
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
 
-const maxEnvFileBytes = 1 << 20
+const (
+	maxEnvFileBytes = 1 << 20
+	// maxEnvValueBytes is well under what Linux lets a program start with.
+	maxEnvValueBytes = 64 << 10
+)
 
 var (
 	envNamePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// reference is a variable as a shell, Compose or a CI system would expand it.
-	reference = regexp.MustCompile(`\$\{[^}]+\}|^\$[A-Z_][A-Z0-9_]*$`)
+	reference = regexp.MustCompile(`\$\{[^}]+\}+|^\$[A-Z_][A-Z0-9_]*$`)
+
+	// These are the parts of a dotenv file. A quoted value may span lines.
+	envBlank   = regexp.MustCompile(`^\s*(?:#.*\s*)*`)
+	envKey     = regexp.MustCompile(`^(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=`)
+	envQuoted  = regexp.MustCompile(`^[ \t]*('[^']*'|"(?:[^"\\]|\\(?s:.))*")[ \t]*(?:#.*)?(?:\n|$)`)
+	envComment = regexp.MustCompile(`[ \t]#.*`)
+	envEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\$`, `$`, `\\`, `\`)
 )
 
 func (c *Config) checkEnv(file *yamlfile.File) error {
@@ -84,11 +92,19 @@ func RunEnv(files, assignments, environ []string) (map[string]string, error) {
 			return nil, fmt.Errorf("--env %w", err)
 		}
 		if !given && value == "" {
-			return nil, problem.New(problem.Local, "--env %.80s has no value, and that variable is empty or not set", name).Hint("export it, or write KEY=VALUE")
+			return nil, unsetVariable(name, environ)
 		}
 		env[name] = value
 	}
 	return env, nil
+}
+
+// unsetVariable allows for `--env $TOKEN`, which puts a value in the name's place.
+func unsetVariable(name string, environ []string) error {
+	if name != strings.ToUpper(name) || slices.ContainsFunc(environ, func(entry string) bool { return strings.HasSuffix(entry, "="+name) }) {
+		return problem.New(problem.Local, "--env has no value, and names no variable that is set").Hint("write KEY=VALUE, or KEY with no $ to pass on your own")
+	}
+	return problem.New(problem.Local, "--env %.80s has no value, and that variable is empty or not set", name).Hint("export it, or write KEY=VALUE")
 }
 
 func readEnvFile(path string) (map[string]string, error) {
@@ -98,18 +114,40 @@ func readEnvFile(path string) (map[string]string, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	variables, err := envparse.Parse(strings.NewReader(text))
-	if failure, ok := errors.AsType[*envparse.ParseError](err); ok {
-		return nil, problem.New(problem.Local, "%s:%d: %w", path, failure.Line, failure.Err).
-			Hint(`write KEY=VALUE on one line of up to 64 KB; in double quotes, \n is a line break`)
-	}
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if err := checkVariable(name, variables[name]); err != nil {
-			return nil, fmt.Errorf("%s %w", path, err)
+	variables := map[string]string{}
+	for rest := text; ; {
+		if rest = rest[len(envBlank.FindString(rest)):]; rest == "" {
+			return variables, nil
 		}
-		if !utf8.ValidString(variables[name]) { // the parser drops a byte of a last character that is not ASCII
-			return nil, problem.New(problem.Local, "%s: the comment after %s cuts into its value", path, name).Hint("put the comment on a line of its own")
+		name, value, after, err := cutVariable(rest)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, 1+strings.Count(text[:len(text)-len(rest)], "\n"), err)
 		}
+		variables[name], rest = value, after
 	}
-	return variables, err
+}
+
+// cutVariable reads the assignment that text starts with. As in a shell, # starts a comment only after a space.
+func cutVariable(text string) (name, value, rest string, err error) {
+	key := envKey.FindStringSubmatch(text)
+	if key == nil {
+		return "", "", "", problem.New(problem.Local, "this line is not KEY=VALUE").
+			Hint(`use letters, digits and "_" in a name, and put a value of several lines in quotes`)
+	}
+	name, text = key[1], text[len(key[0]):]
+	value, rest, _ = strings.Cut(text, "\n")
+	value = strings.Trim(envComment.ReplaceAllString(value, ""), " \t")
+	if quoted := envQuoted.FindStringSubmatch(text); quoted != nil {
+		if value, rest = quoted[1][1:len(quoted[1])-1], text[len(quoted[0]):]; quoted[1][0] == '"' {
+			value = envEscapes.Replace(value)
+		}
+	} else if strings.IndexAny(value, `"'`) == 0 {
+		return "", "", "", problem.New(problem.Local, "the quotes around the value of %.80s are not closed at its end", name).
+			Hint(`close them; in double quotes, write \" for a quote and \\ for a backslash`)
+	}
+	if len(value) > maxEnvValueBytes {
+		return "", "", "", problem.New(problem.Local, "the value of %.80s is larger than the limit of %d KB", name, maxEnvValueBytes>>10).
+			Hint("put it into a file that the brain reads")
+	}
+	return name, value, rest, checkVariable(name, value)
 }
