@@ -37,14 +37,27 @@ func (w *Writer) asJSON(data []byte, valid bool) []byte {
 	if valid {
 		return data
 	}
-	text := w.secrets.String(string(data[:min(len(data), 2*maxTextBytes)]))
-	return encode(text[:min(len(text), maxTextBytes)])
+	var text strings.Builder
+	for piece := range w.secrets.Pieces(func(yield func(string) bool) {
+		for chunk := range slices.Chunk(data, maxTextBytes) {
+			if !yield(string(chunk)) {
+				return
+			}
+		}
+	}) {
+		if text.WriteString(piece); text.Len() >= maxTextBytes {
+			break
+		}
+	}
+	return encode(text.String()[:min(text.Len(), maxTextBytes)])
 }
 
 // BeginTurn puts what follows into a turn's first attempt. Turns count from 1.
 func (w *Writer) BeginTurn(number int, id string) {
 	w.change(func() {
 		w.flush() // the index must not be ahead of the file
+		// After a power cut, the trace may have later turns that the events have lost.
+		w.fail(w.index.Truncate(int64(number-1) * entryBytes))
 		w.fail(writeEntry(w.index, number, turnStart{Offset: w.size, Seq: w.seq, Request: w.lastRequest}))
 		w.scope, w.turnStart, w.stepBytes, w.logBytes = Scope{TurnID: id, Turn: number, Attempt: 1}, w.size, 0, 0
 	})

@@ -38,7 +38,7 @@ func Append(dir string, options Options) (w *Writer, err error) {
 	return w, nil
 }
 
-// resume reads the last turn for where to go on, and cuts off what a kill left half written.
+// resume reads the last turn for where to go on, cuts off what a kill left half written, and makes the index agree.
 func (w *Writer) resume(r *Reader) error {
 	info, err := w.file.Stat()
 	if err != nil {
@@ -54,6 +54,9 @@ func (w *Writer) resume(r *Reader) error {
 			break
 		}
 	}
+	if err := w.index.Truncate(int64(turns) * entryBytes); err != nil {
+		return err
+	}
 	span := Span{from: last.Offset, to: info.Size(), request: last.Request}
 	request, _ := r.RequestBefore(span)
 	w.size, w.seq = last.Offset, last.Seq
@@ -61,13 +64,19 @@ func (w *Writer) resume(r *Reader) error {
 		if err != nil && !errors.Is(err, errDamaged) {
 			return err
 		}
+		if err == nil && record.Turn > turns { // or behind
+			turns = record.Turn
+			if err := writeEntry(w.index, turns, turnStart{Offset: max(w.size, int64(len(header))), Seq: w.seq, Request: request.start}); err != nil {
+				return err
+			}
+		}
 		if w.size, w.seq = record.end, max(w.seq, record.Seq); record.IsMainRequest() {
 			request = record
 		}
 	}
 	w.lastRequest, w.turnStart = request.start, w.size
 	w.learnParts(r, request)
-	if err := errors.Join(w.file.Truncate(w.size), w.index.Truncate(int64(turns)*entryBytes)); err != nil {
+	if err := w.file.Truncate(w.size); err != nil {
 		return err
 	}
 	if w.size == 0 {

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator/stamp"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
@@ -22,9 +23,11 @@ func (r *Reader) Prompt(turn *Turn, call *ModelCall) (wire.Prompt, error) {
 	prompt := request.Prompt()
 	for before := call.Seq; request.Previous != ""; {
 		earlier, err := past.find(func(c *ModelCall) bool { return c.Reply.ID == request.Previous && c.Seq < before })
-		if earlier == nil {
-			prompt.History = slices.Insert(prompt.History, 0, wire.Entry{Kind: wire.KindReference, Text: request.Previous})
+		if err != nil {
 			return prompt, err
+		} else if earlier == nil {
+			prompt.History = slices.Insert(prompt.History, 0, wire.Entry{Kind: wire.KindReference, Text: request.Previous})
+			break
 		}
 		if request, err = r.Request(earlier.Record); err != nil {
 			return prompt, err
@@ -32,7 +35,8 @@ func (r *Reader) Prompt(turn *Turn, call *ModelCall) (wire.Prompt, error) {
 		before = earlier.Seq
 		prompt.Continue(request, earlier.Reply.Entries())
 	}
-	return prompt, past.resolveItems(&prompt)
+	err = past.resolveItems(&prompt)
+	return prompt, err
 }
 
 // PromptOf is Prompt for a request's record alone.
@@ -68,28 +72,31 @@ func (p *past) find(wanted func(*ModelCall) bool) (*ModelCall, error) {
 	}
 }
 
-// resolveItems puts a scripted reply in the place of the references to its items.
+// resolveItems puts each item of a scripted reply in the place of its reference. A client may refer to some, and send or drop the rest.
 func (p *past) resolveItems(prompt *wire.Prompt) error {
-	var history []wire.Entry
-	var last *ModelCall
-	for _, entry := range prompt.History {
-		var source *ModelCall
-		if item, issued := stamp.Read(entry.Text); issued && entry.Kind == wire.KindReference {
-			var err error
-			if source, err = p.find(func(c *ModelCall) bool {
-				reply, _ := stamp.Read(c.Reply.ID)
-				return reply.Reply == item.Reply
-			}); err != nil {
-				return err
-			}
+	for i, entry := range prompt.History {
+		item, issued := stamp.Read(entry.Text)
+		if !issued || entry.Kind != wire.KindReference {
+			continue
 		}
-		if source == nil {
-			history = append(history, entry)
-		} else if source != last {
-			history, last = append(history, source.Reply.Entries()...), source
+		source, err := p.find(func(c *ModelCall) bool {
+			reply, _ := stamp.Read(c.Reply.ID)
+			return reply.Reply == item.Reply
+		})
+		if err != nil {
+			return err
+		} else if source == nil {
+			continue
+		}
+		switch prefix, _, _ := strings.Cut(entry.Text, "_"); {
+		case prefix == "rs":
+			prompt.History[i] = wire.Entry{Kind: wire.KindThinking, Text: source.Reply.Thinking}
+		case prefix == "msg":
+			prompt.History[i] = wire.Entry{Kind: wire.KindAssistant, Text: source.Reply.Text}
+		case int(item.Index) < len(source.Reply.Calls):
+			prompt.History[i] = wire.Entry{Kind: wire.KindCall, Text: source.Reply.Calls[item.Index].String()}
 		}
 	}
-	prompt.History = history
 	return nil
 }
 

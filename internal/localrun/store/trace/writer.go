@@ -17,6 +17,8 @@ const (
 	maxTurnBytes = 2 << 30
 	// flushDelay is how long a step or a line of the log may wait in memory.
 	flushDelay = 50 * time.Millisecond
+	// timeLayout has a fixed width, since offsets choose where lists are cut, and so the trace's size.
+	timeLayout = "2006-01-02T15:04:05.000000Z07:00"
 )
 
 // ErrFull means that a turn's trace has reached its limit.
@@ -137,7 +139,7 @@ func (w *Writer) writePart(part []byte) (offset int64) {
 // writeEnvelope does without an encoder, which would take most of a step's time. Its texts are oc's own.
 func (w *Writer) writeEnvelope(r Record) {
 	line := strconv.AppendInt(append(w.scratch[:0], `{"seq":`...), r.Seq, 10)
-	line = w.opened.Add(time.Since(w.opened)).UTC().Truncate(time.Microsecond).AppendFormat(append(line, `,"ts":"`...), time.RFC3339Nano)
+	line = w.opened.Add(time.Since(w.opened)).UTC().AppendFormat(append(line, `,"ts":"`...), timeLayout)
 	line = append(append(line, `","turn_id":"`...), r.TurnID...)
 	line = strconv.AppendInt(append(line, `","turn":`...), int64(r.Turn), 10)
 	line = strconv.AppendInt(append(line, `,"attempt":`...), int64(r.Attempt), 10)
@@ -145,9 +147,10 @@ func (w *Writer) writeEnvelope(r Record) {
 	if line = append(line, '"'); r.CallID != "" {
 		line = fmt.Appendf(line, `,"call_id":%q`, r.CallID)
 	}
-	if r.API != "" {
+	if r.Type == TypeModelRequest {
 		line = fmt.Appendf(line, `,"api":%q,"side":%t`, r.API, r.Side)
 	}
-	w.scratch = append(line, "}\t"...)
-	w.write(w.scratch)
+	line = append(line, "}\t"...)
+	w.write(line)
+	w.scratch = line
 }
