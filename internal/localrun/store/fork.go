@@ -71,9 +71,11 @@ func (s Store) settle(ctx context.Context, dir, original, home string, origin Or
 	if err := w.Restore(files); err != nil {
 		return err
 	}
-	before := w.lastHome(original)
-	// A brain may know its home by either path.
-	moves := map[string]string{before: home, fsutil.RealPath(before): fsutil.RealPath(home)}
+	moves := map[string]string{}
+	for _, before := range w.homes(original) {
+		// A brain may know its home by either path.
+		moves[before], moves[realHome(before)] = home, realHome(home)
+	}
 	if err := relocate.State(ctx, filepath.Join(files, contract.StateDirInHome), moves); err != nil {
 		return err
 	}
@@ -84,25 +86,37 @@ func (s Store) settle(ctx context.Context, dir, original, home string, origin Or
 	return err
 }
 
-// lastHome is the home that the brain saw in its last turn. Without a trace, it goes by the session's folder.
-func (w *Writer) lastHome(dir string) string {
-	home := filepath.Join(dir, HomeName)
+// realHome leaves a box's path alone, whatever /home links to on this machine.
+func realHome(home string) string {
+	if home == contract.BoxHome {
+		return home
+	}
+	return fsutil.RealPath(home)
+}
+
+// homes are those that the state of the session in dir may name: its own, and the one that the brain was last told of.
+// They differ if the folder has moved since, and in a fork that has yet to post a turn.
+func (w *Writer) homes(dir string) []string {
+	homes := []string{filepath.Join(dir, HomeName)}
 	if w.Origin.Image != "" {
-		home = contract.BoxHome
+		homes[0] = contract.BoxHome
 	}
 	reader, err := trace.Read(w.Dir)
 	if err != nil {
-		return home
+		return homes
 	}
 	defer reader.Close()
 	for turn := reader.Turns(); turn > 0; turn-- {
 		span, _ := reader.Span(turn)
 		for record, err := range reader.Records(span) {
 			var request contract.TurnRequest
-			if err == nil && record.Type == trace.TypeTurnRequest && reader.Decode(record, &request) == nil {
-				return strings.TrimSuffix(request.Config.StateDir, "/"+contract.StateDirInHome)
+			if err != nil || record.Type != trace.TypeTurnRequest || reader.Decode(record, &request) != nil {
+				continue
+			}
+			if home, found := strings.CutSuffix(request.Config.StateDir, "/"+contract.StateDirInHome); found && filepath.IsAbs(home) {
+				return append(homes, home)
 			}
 		}
 	}
-	return home
+	return homes
 }

@@ -27,6 +27,9 @@ type Turn struct {
 
 // TurnEvents returns the seqs between which a turn's events lie: after the first, and up to the second. Turns count from 1.
 func (r *Reader) TurnEvents(ctx context.Context, number int) (after, last int64, found bool, err error) {
+	if number < 1 {
+		return 0, 0, false, nil
+	}
 	end := func(turn int) (seq int64, err error) {
 		if turn > 0 {
 			err = r.db.QueryRowContext(ctx, "SELECT seq FROM events WHERE type = 'turn.completed' ORDER BY seq LIMIT 1 OFFSET ?", turn-1).Scan(&seq)
