@@ -79,6 +79,8 @@ func (o *observer) read(ctx context.Context, run *play.Run, number int) error {
 	stored, err := run.Stored().Turn(ctx, number, from, trace.MaxReadBytes)
 	if err != nil {
 		return err
+	} else if stored.Trace == nil {
+		return fmt.Errorf("turn %d has no trace", number)
 	}
 	o.counted, o.reported = stored.Trace.Usage().Tokens(), stored.Usage.Tokens()
 	steps := stored.Trace.Steps()

@@ -87,7 +87,7 @@ func TestAReferenceInEnvIsWarnedOf(t *testing.T) {
 		"$5": "", "pa$$WORD": "", "^a$": "", "${": "",
 	} {
 		got := strings.Join((&Config{Env: map[string]string{"A": "1", "NAME": value}}).Unexpanded(), "\n")
-		if quoted == "" && got != "" || quoted != "" && (!strings.Contains(got, `"`+quoted+`"`) || !strings.HasSuffix(got, "pass --env NAME")) {
+		if quoted == "" && got != "" || quoted != "" && (!strings.Contains(got, `"`+quoted+`"`) || !strings.HasSuffix(got, "passes --env NAME")) {
 			t.Errorf("%s: %q", value, got)
 		}
 	}
