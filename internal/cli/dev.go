@@ -92,7 +92,7 @@ calls ask, and anything else is said back.`,
 }
 
 func (a *app) dev(ctx context.Context, options devOptions) (err error) {
-	turns, err := options.turns()
+	turns, err := a.turns(&options)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (a *app) dev(ctx context.Context, options devOptions) (err error) {
 }
 
 // turns returns the turns that the flags spell out, or nil if they are to come from stdin. It takes a scenario's workspace too.
-func (o *devOptions) turns() ([]scenario.Turn, error) {
+func (a *app) turns(o *devOptions) ([]scenario.Turn, error) {
 	switch {
 	case o.Played != "" && len(o.messages) > 0:
 		return nil, problem.New(problem.Local, "-m and --scenario cannot be used together").Hint("add the message to the scenario's turns")
@@ -148,6 +148,7 @@ func (o *devOptions) turns() ([]scenario.Turn, error) {
 		if err != nil {
 			return nil, err
 		}
+		a.warnOf(script)
 		o.Workspace = cmp.Or(o.Workspace, script.Workspace)
 		return script.Turns, nil
 	}

@@ -79,10 +79,13 @@ func (a *app) diff(ctx context.Context, names [2]string, options diffOptions) er
 				Hint("make an image of it with `oc runtime build --output oci:PATH`, or leave out the flag")
 		}
 	}
-	report := &compare.Report{A: names[0], B: names[1], Scenarios: []string{}, Behaviour: []compare.Difference{}}
+	report := &compare.Report{A: names[0], B: names[1], Scenarios: []string{}, Behaviour: []compare.Difference{}, FailOnBoth: []string{}}
 	if !options.contentOnly {
 		if err := a.compareBehaviour(ctx, loader, targets, report, options); err != nil {
 			return err
+		}
+		if !*report.SameBehaviour && (targets[0].Image() == nil) != (targets[1].Image() == nil) {
+			a.ui.Noticef("one build ran on this machine and the other in its image, so what an SDK says of its surroundings, such as the shell, may differ")
 		}
 	}
 	if targets[0].Image() != nil && targets[1].Image() != nil {
@@ -112,7 +115,7 @@ func (a *app) compareBehaviour(ctx context.Context, loader target.Loader, target
 			}
 		}
 	}
-	if len(scenarios) == 0 {
+	if a.warnOf(scenarios...); len(scenarios) == 0 {
 		a.ui.Noticef("there is no scenario, so both play a built-in one")
 		scenarios = append(scenarios, compare.BuiltIn())
 	}

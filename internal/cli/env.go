@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/project"
@@ -16,4 +18,16 @@ func (e *envFlags) register(cmd *cobra.Command) {
 
 func (e envFlags) read(environ []string) (map[string]string, error) {
 	return project.RunEnv(e.files, e.assignments, environ)
+}
+
+// withoutValues repeats the flags for a hint. A bare name takes the user's own value.
+func (e envFlags) withoutValues() (arguments []string) {
+	for _, file := range e.files {
+		arguments = append(arguments, "--env-file", file)
+	}
+	for _, assignment := range e.assignments {
+		name, _, _ := strings.Cut(assignment, "=")
+		arguments = append(arguments, "--env", name)
+	}
+	return arguments
 }

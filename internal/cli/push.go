@@ -134,7 +134,7 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 	if err := a.exportReport(report, ""); err != nil {
 		return nil, err
 	}
-	if err := reportError(report); err != nil {
+	if err := reportError(report, validateOptions{}); err != nil {
 		failure := problem.New(problem.Runtime, "%w, so nothing was published", err)
 		if report.Subject == validate.SubjectImage {
 			failure = failure.Hint("if `oc runtime validate` passes on the source, the image lacks something or cannot write where the source can; "+

@@ -51,3 +51,11 @@ func (p playFlags) loadScenarios(dir string) ([]*scenario.Scenario, error) {
 	}
 	return nil, nil
 }
+
+func (a *app) warnOf(scenarios ...*scenario.Scenario) {
+	for _, script := range scenarios {
+		for _, warning := range script.Warnings {
+			a.ui.Warnf("%s", warning)
+		}
+	}
+}

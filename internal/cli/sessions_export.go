@@ -10,6 +10,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/recording"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 func newSessionsExportCommand(a *app) *cobra.Command {
@@ -41,6 +42,9 @@ func (a *app) exportSession(ctx context.Context, session *store.Reader) error {
 	text, err := exported.Encode("the scenario")
 	if err != nil {
 		return err
+	}
+	for _, name := range redact.MaskedNames(text) {
+		a.ui.Warnf("the scenario has [env:%s] in the place of a value; to repeat the session, play it with --env %[1]s", name)
 	}
 	if !a.ui.JSON {
 		a.ui.Println(strings.TrimSuffix(text, "\n")) // Encode has escaped each control character

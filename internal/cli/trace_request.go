@@ -104,6 +104,6 @@ func (v *traceView) history(earlier, history []wire.Entry) {
 		v.detail("history", "("+english.Plural(kept, "earlier part", "")+", as before)")
 	}
 	for _, entry := range added {
-		v.detail(entry.Kind, entry.Text)
+		v.detail(entry.Label(), entry.Text)
 	}
 }

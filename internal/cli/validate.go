@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -27,6 +28,8 @@ type validateOptions struct {
 	// source is the project that an image has just been built from.
 	source     *project.Project
 	url, junit string
+	// target is the DIR or REF that the user gave, if any.
+	target []string
 	// loaded and built, if set, follow the reading of the scenarios, and the build.
 	loaded func(*target.Target, []*scenario.Scenario)
 	built  func()
@@ -101,7 +104,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		return err
 	}
 	var t *target.Target
-	if options.url != "" {
+	if options.target = args; options.url != "" {
 		t, err = target.Running(strings.Join(args, ""))
 	} else {
 		t, err = loader.Open(ctx, dirArgument(args))
@@ -125,7 +128,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err != nil {
 		return err
 	}
-	return reportError(report)
+	return reportError(report, options)
 }
 
 // validateTarget builds a target if it is source, and checks it, with progress
@@ -135,7 +138,7 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 	if err != nil {
 		return nil, err
 	}
-	plan, err := options.plan(t)
+	plan, err := a.plan(t, options)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +159,7 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 	return plan.Run(ctx, run)
 }
 
-func (o validateOptions) plan(t *target.Target) (*validate.Plan, error) {
+func (a *app) plan(t *target.Target, o validateOptions) (*validate.Plan, error) {
 	own := ""
 	if p := cmp.Or(t.Project, o.source); p != nil {
 		own = p.Dir
@@ -172,16 +175,27 @@ func (o validateOptions) plan(t *target.Target) (*validate.Plan, error) {
 		return nil, problem.New(problem.Local, "there is no scenario in %s", filepath.Join(dir, scenario.FolderName)).
 			Hint("write one there, make one with `oc runtime sessions export last`, or name others with --scenarios")
 	}
+	a.warnOf(scenarios...)
 	if o.loaded != nil {
 		o.loaded(t, scenarios)
 	}
 	return validate.NewPlan(validate.Choice{
 		Scenarios: scenarios, Own: own != "" && o.scenarios == "", ScenariosAlone: o.scenariosAlone, Only: o.only, Settings: t.Config.Validate,
+		Arguments: o.sameBrain(),
 	})
 }
 
+// sameBrain is the arguments that a command in a hint needs, to run the brain that this one ran.
+func (o validateOptions) sameBrain() []string {
+	arguments := slices.Concat(o.target, o.env.withoutValues())
+	if o.managed {
+		arguments = append(arguments, "--managed")
+	}
+	return arguments
+}
+
 // reportError is nil for a report that is OK.
-func reportError(report *validate.Report) error {
+func reportError(report *validate.Report, options validateOptions) error {
 	ids, onlySkipped := report.Blocking()
 	switch {
 	case report.OK:
@@ -190,6 +204,13 @@ func reportError(report *validate.Report) error {
 		return problem.New(problem.Runtime, "--strict needs every \"must\" check to be made, and these were skipped: %s", strings.Join(ids, ", ")).
 			Hint("select the others with --only, or list these under validate.accepted_failures in %s", project.ConfigName)
 	}
+	again := options.sameBrain()
+	if options.scenarios != "" {
+		again = append(again, "--scenarios", options.scenarios)
+	}
+	if options.url != "" {
+		again = append(again, "--url", options.url)
+	}
 	return problem.New(problem.Runtime, "%s did not pass %s", report.Name, strings.Join(ids, ", ")).
-		Hint("after a fix, `oc runtime %s --only %s` tries that check again", report.Command, shellquote.Join(ids[0]))
+		Hint("after a fix, `oc runtime %s %s` tries that check again", report.Command, shellquote.Join(append(again, "--only", ids[0])...))
 }

@@ -49,6 +49,8 @@ type Report struct {
 	SameBehaviour *bool        `json:"same_behaviour"`
 	Scenarios     []string     `json:"scenarios"`
 	Behaviour     []Difference `json:"behaviour"`
+	// FailOnBoth names the scenarios whose expectations neither build meets.
+	FailOnBoth []string `json:"fail_on_both"`
 	// Content is nil unless both are images.
 	Content *content.Changes `json:"content"`
 }
@@ -72,44 +74,37 @@ func (r *Report) Play(ctx context.Context, builds [2]Build, scenarios []*scenari
 	defer func() { err = errors.Join(err, temp.Remove()) }()
 	builds[0].Dir, builds[1].Dir = temp.Dir, temp.Dir
 
-	first, err := observeAll(ctx, builds, scenarios, parallel)
-	if err != nil {
-		return err
-	}
-	// What differs may differ from run to run, as a command's output can. Only a second run shows that.
-	again := slices.Clone(scenarios)
+	trials := make([]*trial, len(scenarios))
 	for i, script := range scenarios {
-		if len(differences(script.Name(), first[i])) == 0 {
-			again[i] = nil
+		trials[i] = &trial{script: script}
+	}
+	for open := slices.Clone(trials); len(open) > 0; open = slices.DeleteFunc(open, (*trial).settled) {
+		if err := playRound(ctx, builds, open, parallel); err != nil {
+			return err
 		}
 	}
-	second, err := observeAll(ctx, builds, again, parallel)
-	if err != nil {
-		return err
-	}
-	for i, script := range scenarios {
-		if r.Scenarios = append(r.Scenarios, script.Name()); again[i] != nil {
-			r.Behaviour = append(r.Behaviour, differences(script.Name(), [2][]turn{steady(first[i][0], second[i][0]), steady(first[i][1], second[i][1])})...)
+	for _, t := range trials {
+		r.Scenarios, r.Behaviour = append(r.Scenarios, t.script.Name()), append(r.Behaviour, t.differences()...)
+		if t.failsOnBoth() {
+			r.FailOnBoth = append(r.FailOnBoth, t.script.Name())
 		}
 	}
 	r.SameBehaviour = new(len(r.Behaviour) == 0)
 	return nil
 }
 
-// observeAll passes over a scenario that is nil.
-func observeAll(ctx context.Context, builds [2]Build, scenarios []*scenario.Scenario, parallel int) ([][2][]turn, error) {
-	seen := make([][2][]turn, len(scenarios))
+// playRound plays each trial's scenario once more on each build.
+func playRound(ctx context.Context, builds [2]Build, trials []*trial, parallel int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallel)
-	for i, script := range scenarios {
+	for _, t := range trials {
 		for side, build := range builds {
-			if script != nil {
-				group.Go(func() (err error) {
-					seen[i][side], err = observe(ctx, build, script)
-					return err
-				})
-			}
+			group.Go(func() error {
+				turns, err := observe(ctx, build, t.script)
+				t.runs[side] = append(t.runs[side], turns)
+				return err
+			})
 		}
 	}
-	return seen, group.Wait()
+	return group.Wait()
 }

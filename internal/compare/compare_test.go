@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
@@ -38,13 +39,34 @@ func TestWhatVariesHidesOnlyItself(t *testing.T) {
 	}{
 		{"Took 12 steps.", "Took 13 steps.", "Took 14 steps.", "Took 15 steps.", nil},
 		{"Took 12 steps.", "Took 13 steps.", "Took 14 steps.", "Took 14 steps.", nil},
+		{"At 12:00:58.", "At 12:00:59.", "At 12:01:00.", "At 12:01:01.", nil},
 		{"Run 1 is safe.", "Run 2 is safe.", "Run 3 is unsafe.", "Run 4 is unsafe.", []Difference{{"s", 1, SystemPrompt, "Run <varies> is safe.", "Run <varies> is unsafe."}}},
 		{"Run 1. Ask.", "Run 2. Ask.", "Run 3.", "Run 4.", []Difference{{"s", 1, SystemPrompt, "Ask.", ""}}},
 	} {
-		a, b := steady(run(SystemPrompt, c.a1), run(SystemPrompt, c.a2)), steady(run(SystemPrompt, c.b1), run(SystemPrompt, c.b2))
+		a, b := steady([][]turn{run(SystemPrompt, c.a1), run(SystemPrompt, c.a2)}), steady([][]turn{run(SystemPrompt, c.b1), run(SystemPrompt, c.b2)})
 		if diff := cmp.Diff(c.want, differences("s", [2][]turn{a, b})); diff != "" {
 			t.Errorf("%q and %q: %s", c.a1, c.b1, diff)
 		}
+	}
+}
+
+func TestARaceAtAFaultIsNoDifference(t *testing.T) {
+	const early, late = "x\nhook\ny\nz", "x\ny\nz\nhook"
+	play := func(a, b []string) (*trial, int) {
+		played := &trial{script: &scenario.Scenario{Path: "s", Turns: []scenario.Turn{{Fault: &scenario.Fault{}}}}}
+		for round := 0; ; round++ {
+			played.runs[0], played.runs[1] = append(played.runs[0], run(History, a[round%len(a)])), append(played.runs[1], run(History, b[round%len(b)]))
+			if played.settled() {
+				return played, round + 1
+			}
+		}
+	}
+	if played, took := play([]string{early}, []string{late, late, early}); len(played.differences()) > 0 || took != 3 {
+		t.Errorf("after %d rounds: %+v", took, played.differences())
+	}
+	played, _ := play([]string{early}, []string{late})
+	if diff := cmp.Diff([]Difference{{"s", 1, History, "hook", "hook (moved)"}}, played.differences()); diff != "" {
+		t.Error(diff)
 	}
 }
 

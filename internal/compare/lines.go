@@ -14,7 +14,7 @@ import (
 // varies stands for a word, or a whole line, that one build does not repeat from run to run.
 const varies = "<varies>"
 
-var wordOrMark = regexp.MustCompile(varies + `|[\pL\pN_-]+(?:\.[\pL\pN_-]+)*|.`)
+var wordOrMark = regexp.MustCompile(varies + `|[\pL\pN_-]+(?:[.:][\pL\pN_-]+)*|.`)
 
 // changed returns the lines that only a has, and those that only b has.
 func changed(a, b []string) (removed, added []string) {
@@ -30,23 +30,31 @@ func changed(a, b []string) (removed, added []string) {
 	return removed, added
 }
 
-// steady marks in one run what a second run of the same build does not repeat.
-func steady(first, second []turn) []turn {
-	for i, t := range first {
-		for aspect, lines := range t.lines {
-			removed, added := changed(lines, second[i].lines[aspect])
-			for n, line := range removed {
-				marked := varies
-				if len(added) == len(removed) {
-					marked = blend(line, added[n])
-				}
-				if at := slices.Index(lines, line); at >= 0 {
-					lines[at] = marked
-				}
+// steady is a build's first run, with marks for what its other runs do not repeat.
+func steady(runs [][]turn) []turn {
+	marked := slices.Clone(runs[0])
+	for i, first := range runs[0] {
+		marked[i].lines = map[Aspect][]string{}
+		for aspect, lines := range first.lines {
+			marked[i].lines[aspect] = slices.Clone(lines)
+			for _, other := range runs[1:] {
+				markVarying(marked[i].lines[aspect], lines, other[i].lines[aspect])
 			}
 		}
 	}
-	return first
+	return marked
+}
+
+// markVarying changes those of marked, which is a copy of lines, that other lacks and that have no mark yet.
+func markVarying(marked, lines, other []string) {
+	removed, added := changed(lines, other)
+	for n, line := range removed {
+		if at := slices.Index(marked, line); at >= 0 {
+			if marked[at] = varies; len(added) == len(removed) {
+				marked[at] = blend(line, added[n])
+			}
+		}
+	}
 }
 
 // blend keeps the words that two forms of a line have in common at its start, at its end, and if they have equally many, between.
@@ -149,7 +157,13 @@ func show(removed, added []string) (a, b string) {
 		return strings.Join(shown, "\n")
 	}
 	trim := func(line string) string { return strings.Replace(strings.TrimSpace(line), ":  ", ": ", 1) }
-	if a, b = join(removed, trim), join(added, trim); strings.TrimSpace(a) == strings.TrimSpace(b) {
+	moved := func(line string) string {
+		if slices.Contains(removed, line) {
+			return trim(line) + " (moved)"
+		}
+		return trim(line)
+	}
+	if a, b = join(removed, trim), join(added, moved); strings.TrimSpace(a) == strings.TrimSpace(b) {
 		return join(removed, strconv.Quote), join(added, strconv.Quote)
 	}
 	return a, b

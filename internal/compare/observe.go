@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,8 @@ type turn struct {
 	lines map[Aspect][]string
 	// counted is the model's count of tokens, and reported the brain's.
 	counted, reported int64
+	// failed means that it did not come to what the scenario expects.
+	failed bool
 }
 
 // observe plays every turn, whatever the scenario expects.
@@ -45,7 +46,7 @@ func observe(ctx context.Context, build Build, script *scenario.Scenario) (turns
 		if err != nil && !failed {
 			return nil, err
 		}
-		o := observer{turn: turn{lines: map[Aspect][]string{}}, plain: newPlain(build, run.Rig())}
+		o := observer{turn: turn{lines: map[Aspect][]string{}, failed: failed}, plain: newPlain(build, run.Rig())}
 		if err := o.read(ctx, run, outcome.Number); err != nil {
 			return nil, problem.New(problem.Local, "%s: %w", script.Name(), err)
 		}
@@ -84,6 +85,7 @@ func (o *observer) read(ctx context.Context, run *play.Run, number int) error {
 	}
 	o.counted, o.reported = stored.Trace.Usage().Tokens(), stored.Usage.Tokens()
 	steps := stored.Trace.Steps()
+	var history []wire.Entry
 	for i, step := range steps {
 		if step.Reply.Rule != "" {
 			o.add(Outcome, "", "a request broke the rule "+step.Reply.Rule)
@@ -92,10 +94,12 @@ func (o *observer) read(ctx context.Context, run *play.Run, number int) error {
 		if err != nil {
 			return err
 		}
-		if o.addSetup(prompt); i == len(steps)-1 {
-			o.addHistory(prompt.History)
+		if o.addSetup(prompt); i > 0 {
+			o.addRewriting(i, history, withoutReply(prompt.History, steps[i-1].Reply))
 		}
+		history = prompt.History
 	}
+	o.lines[History] = append(o.lines[History], o.historyLines(history)...)
 	for _, call := range stored.Trace.Calls() {
 		o.addCall(call)
 	}
@@ -127,6 +131,9 @@ func (o *observer) addSetup(prompt wire.Prompt) {
 	for _, name := range slices.Sorted(maps.Keys(prompt.Settings)) {
 		next.add(Settings, name+": ", withoutIDs(string(contract.Canonical([]byte(prompt.Settings[name])))))
 	}
+	if prompt.Cached {
+		next.add(Settings, "", "prompt caching is on")
+	}
 	for aspect, lines := range next.lines {
 		known := o.lines[aspect]
 		o.lines[aspect] = append(known, slices.DeleteFunc(lines, func(line string) bool { return slices.Contains(known, line) })...)
@@ -135,15 +142,6 @@ func (o *observer) addSetup(prompt wire.Prompt) {
 
 // toolDetail follows a tool's name, on each line about it but the first.
 const toolDetail = ": "
-
-func (o *observer) addHistory(history []wire.Entry) {
-	for _, entry := range history {
-		if entry.Kind == wire.KindResult {
-			entry.Text = withoutDurations(entry.Text)
-		}
-		o.add(History, entry.Kind+": ", cmp.Or(entry.Text, "(no text)"))
-	}
-}
 
 func (o *observer) addCall(call *trace.ToolCall) {
 	outcome := string(call.Outcome)

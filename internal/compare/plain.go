@@ -11,12 +11,10 @@ import (
 	"github.com/oc-runtime/oc/internal/project"
 )
 
-// These are narrow, since a date or a hash in a prompt is worth a report. What they miss, a second run finds.
+// These are narrow, since a time, a port or a hash in a prompt is worth a report. What they miss, a second run finds.
 var (
 	ownID    = regexp.MustCompile(`\b(?:ses|turn)_[a-z2-7]{16}\b|\b[a-z]+_[A-Z2-7]{26,}\b`)
 	anyID    = regexp.MustCompile(`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{32,}\b`)
-	endpoint = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+(?:/[A-Z2-7]{26})?`)
-	clock    = regexp.MustCompile(`\d\d:\d\d:\d\d(?:\.\d+)?`)
 	duration = regexp.MustCompile(`\b\d+(?:\.\d+)? ?(?:[µnm]?s|seconds?)\b`)
 	// Claude Code tells the model what is left of its budget, which only repeats the count of tokens.
 	budget = regexp.MustCompile(`\d+( tokens left)`)
@@ -25,7 +23,7 @@ var (
 	sentenceEnd = regexp.MustCompile(`([.!?]) `)
 )
 
-// plain takes out of a text what is particular to a run: its paths, ports, IDs and times.
+// plain takes out of a text what is particular to a run: its paths, its IDs and today's date.
 type plain struct{ known *strings.Replacer }
 
 func newPlain(build Build, rig *localrun.Rig) plain {
@@ -43,7 +41,7 @@ func newPlain(build Build, rig *localrun.Rig) plain {
 
 func (p plain) text(text string) string {
 	text = budget.ReplaceAllString(appDir.ReplaceAllString(p.known.Replace(text), "${1}<project>"), "<count>${1}")
-	return clock.ReplaceAllString(endpoint.ReplaceAllString(ownID.ReplaceAllString(text, "<id>"), "${1}:<port>"), "<time>")
+	return ownID.ReplaceAllString(text, "<id>")
 }
 
 func withoutIDs(text string) string { return anyID.ReplaceAllString(text, "<id>") }

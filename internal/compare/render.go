@@ -139,6 +139,9 @@ func (r *Report) Summary() string {
 		}
 		parts = append(parts, fmt.Sprintf("behaviour differs in %d of %s", len(slices.Compact(differing)), played))
 	}
+	if len(r.FailOnBoth) > 0 {
+		parts = append(parts, "both builds fail "+english.Plural(len(r.FailOnBoth), "scenario", ""))
+	}
 	if r.Content != nil && r.Content.Empty() {
 		parts = append(parts, "the same content")
 	} else if r.Content != nil {

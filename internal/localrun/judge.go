@@ -34,6 +34,10 @@ func (u Unmet) Error() string {
 // Unmet if it did not. With no yield reason spelt out, a turn is expected to succeed, or to be
 // cancelled by its own fault. Any other error means that the turn could not be judged.
 func (s *Session) Judge(ctx context.Context, script scenario.Turn, outcome Outcome) error {
+	script, err := s.unmasked(script)
+	if err != nil {
+		return err
+	}
 	wanted := script.Expect.YieldReason
 	staged := script.Fault != nil && script.Fault.Kind == scenario.FaultCancel && outcome.YieldReason == contract.YieldCanceled
 	if wanted == "" && !outcome.YieldReason.Succeeded() && !staged {

@@ -17,6 +17,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/translate"
 	"github.com/oc-runtime/oc/internal/once"
 	"github.com/oc-runtime/oc/internal/redact"
+	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/skills"
 )
 
@@ -214,6 +215,16 @@ func (s *Session) secrets() (secrets redact.Set) {
 }
 
 func (s *Session) mask(text string) string { return s.secrets().String(text) }
+
+// unmasked gives a turn of a recording the values that it was made with, if this run has those variables.
+func (s *Session) unmasked(script scenario.Turn) (scenario.Turn, error) {
+	if script.Source == nil {
+		return script, nil
+	}
+	turn, err := redact.Unmasked(s.secrets(), script)
+	turn.Source = script.Source
+	return turn, err
+}
 
 func (s *Session) warnf(format string, args ...any) {
 	s.options.Feed.Publish(feed.Warning(s.mask(fmt.Sprintf(format, args...))))

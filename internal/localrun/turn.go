@@ -76,6 +76,10 @@ type turn struct {
 // Turn runs a turn to its end, with its retries. Ending ctx cancels it. An
 // error means that oc itself failed; all else is in the outcome.
 func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, error) {
+	script, err := s.unmasked(script)
+	if err != nil {
+		return Outcome{}, err
+	}
 	s.turns++
 	outcome, err := s.runTurn(ctx, script)
 	s.trace.Notef("the turn ended: %s", outcome.YieldReason)

@@ -34,9 +34,8 @@ const (
 var (
 	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential`)
 	// plainRun is text that no JSON encoder escapes.
-	plainRun     = regexp.MustCompile(`[\w-]+`)
-	number       = regexp.MustCompile(`-?\d[\d.eE+-]*`)
-	markedNumber = regexp.MustCompile(`(^|[^\\])"(-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)` + regexp.QuoteMeta(numberMark) + `"`)
+	plainRun = regexp.MustCompile(`[\w-]+`)
+	number   = regexp.MustCompile(`-?\d[\d.eE+-]*`)
 )
 
 // Set masks several secrets. The zero value masks nothing.
@@ -163,6 +162,28 @@ func (s Set) partial(text string) (longest int) {
 	return longest
 }
 
+// WholeEnd drops the start of a secret from the end of a text that was cut there, since nothing would mask it.
+func (s Set) WholeEnd(text []byte) []byte {
+	_, held := s.settle(string(text))
+	return text[:len(text)-len(held)]
+}
+
+// WholeStart is WholeEnd for a text whose start was cut off.
+func (s Set) WholeStart(text []byte) []byte {
+	rest, firstWhole := 0, len(text)
+	for _, secret := range s.secrets {
+		for n := rest + 1; n < len(secret.text) && n <= len(text); n++ {
+			if secret.text[len(secret.text)-n:] == string(text[:n]) {
+				rest = n
+			}
+		}
+		if at := bytes.Index(text, []byte(secret.text)); at >= 0 {
+			firstWhole = min(firstWhole, at)
+		}
+	}
+	return text[min(rest, firstWhole):]
+}
+
 // Pieces masks the secrets however the pieces divide them.
 func (s Set) Pieces(pieces iter.Seq[string]) iter.Seq[string] {
 	if len(s.secrets) == 0 {
@@ -251,16 +272,4 @@ func (s Set) maskNumbers(data []byte) []byte {
 		}
 		return digits
 	})
-}
-
-// Unmask puts the variables' values back into a document that JSON has masked. A key stays masked.
-func (s Set) Unmask(document []byte) []byte {
-	if len(s.values) == 0 || !bytes.Contains(document, []byte(VariableMask)) {
-		return document
-	}
-	document = []byte(strings.NewReplacer(s.values...).Replace(string(document)))
-	if bytes.Contains(document, []byte(numberMark)) {
-		document = markedNumber.ReplaceAll(document, []byte("$1$2"))
-	}
-	return document
 }

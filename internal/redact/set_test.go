@@ -128,3 +128,15 @@ func TestAValueIsMaskedAndComesBackFromJSONInsideOfJSON(t *testing.T) {
 		}
 	})
 }
+
+func TestACutLeavesNoPartOfAValue(t *testing.T) {
+	for _, value := range []string{"QWERTYUIOP", "QWQWQWQWQ", "QWERTYUIQ"} {
+		set, text := variables("TOKEN", value), []byte("ab "+value+" cd "+value+" ef")
+		for at := range text {
+			start, end := set.String(string(set.WholeEnd(text[:at]))), set.String(string(set.WholeStart(text[at:])))
+			if rest := strings.ReplaceAll(start+end, "[env:TOKEN]", ""); rest != "ab  cd  ef" {
+				t.Errorf("%q cut at %d leaves %q and %q", text, at, start, end)
+			}
+		}
+	}
+}

@@ -122,10 +122,10 @@ func (e *Expect) checkConsistent(file *yamlfile.File, path string) error {
 
 // check refuses a pattern that no call can match: under never, that would always pass.
 func (p *CallPattern) check(file *yamlfile.File, path string) error {
-	if err := yamlfile.OneOf(file, path+".tool", &p.Tool, contract.Tools()...); err != nil {
-		return err
-	}
 	switch {
+	case !slices.Contains(contract.Tools(), p.Tool): // in its exact case, since Write and Bash are Claude's own
+		return file.Errorf(path+".tool", "the platform has no tool %.80q", p.Tool).
+			Hint("use one of: %s. A tool that the brain runs itself is not seen here; `sent: {tools: {not: NAME}}` rules one out", strings.Join(contract.Tools(), ", "))
 	case p.ExitCode == nil:
 	case p.Tool != contract.ToolBash:
 		return file.Errorf(path+".exit_code", "%s has no exit code", p.Tool).Hint("only bash has; for another tool, match its result")

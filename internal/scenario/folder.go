@@ -56,7 +56,7 @@ func loadFolder(dir string) ([]*Scenario, error) {
 	}
 	var all []*Scenario
 	for _, entry := range entries {
-		if extension := filepath.Ext(entry.Name()); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
+		if extension := strings.ToLower(filepath.Ext(entry.Name())); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		s, err := Load(filepath.Join(dir, entry.Name()))

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,7 +41,7 @@ func Load(path string) (*Scenario, error) {
 		}
 		s.Turns[i].Source = &Source{file: file, path: path, turn: i}
 	}
-	if err := s.findWorkspace(file); err != nil {
+	if err := cmp.Or(s.checkBlanks(file), s.findWorkspace(file)); err != nil {
 		return nil, err
 	}
 	return &s, nil

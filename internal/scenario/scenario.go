@@ -16,6 +16,8 @@ type Scenario struct {
 	Turns     []Turn `yaml:"turns"`
 	// Path is the file that it was loaded from.
 	Path string `yaml:"-"`
+	// Warnings name what the file is unlikely to mean.
+	Warnings []string `yaml:"-"`
 }
 
 // Turn is one user message and what follows from it.

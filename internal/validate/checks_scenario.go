@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,14 +22,15 @@ import (
 const scenarioGroup = "scenario"
 
 // scenarioCheck makes a check of a scenario. Alone, it does without the built-in checks.
-func scenarioCheck(script *scenario.Scenario, alone bool) Check {
+func scenarioCheck(script *scenario.Scenario, choice Choice) Check {
+	watch := shellquote.Join(slices.Concat(choice.Arguments, []string{"--scenario", script.Path})...)
 	check := Check{
 		ID: scenarioGroup + "." + script.Name(), Level: Must, Managed: true,
 		Rule:  fmt.Sprintf("Each turn of `%s` comes to what it expects.", script.Path),
-		Fix:   fmt.Sprintf("Watch it with `oc runtime dev --scenario %s`, and fix the brain or what the scenario expects.", shellquote.Join(script.Path)),
+		Fix:   fmt.Sprintf("Watch it with `oc runtime dev %s`, and fix the brain or what the scenario expects.", watch),
 		judge: func(c *checkRun) *finding { return c.playScenario(script, 1) },
 	}
-	if !alone {
+	if !choice.ScenariosAlone {
 		check.Needs, check.judge = []string{"turn.completes"}, func(c *checkRun) *finding {
 			return c.playScenario(script, c.slotsFor(traitsFrom(c.trials.first))).unless("turn.unknown-fields", "turn.warm", "tools.roundtrip")
 		}

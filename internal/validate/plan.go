@@ -3,6 +3,7 @@ package validate
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
@@ -30,13 +31,15 @@ type Choice struct {
 	// Only selects the checks that match a glob or a group, or all if it is empty.
 	Only     []string
 	Settings project.Validate
+	// Arguments are those with which `dev` runs the same brain.
+	Arguments []string
 }
 
 // NewPlan checks a choice.
 func NewPlan(choice Choice) (*Plan, error) {
 	p := &Plan{accepted: choice.Settings.AcceptedFailures, scenariosAlone: choice.ScenariosAlone}
 	for _, script := range choice.Scenarios {
-		p.scenarios = append(p.scenarios, scenarioCheck(script, p.scenariosAlone))
+		p.scenarios = append(p.scenarios, scenarioCheck(script, choice))
 	}
 	p.all = append(Checks(), p.scenarios...)
 	for _, id := range p.accepted {
@@ -54,11 +57,16 @@ func NewPlan(choice Choice) (*Plan, error) {
 			}
 		}
 	}
-	for _, pattern := range only {
+	for i, pattern := range only {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return nil, problem.New(problem.Local, "--only %q is not a valid glob", pattern).Hint("write a check's ID, or a pattern such as 'tools.*'")
 		}
-		if !slices.ContainsFunc(p.all, func(c Check) bool { return c.matches(pattern) }) {
+		switch {
+		case slices.ContainsFunc(p.all, func(c Check) bool { return c.matches(pattern) }):
+		case p.scenariosAlone:
+			return nil, problem.New(problem.Local, "--only %q matches no scenario", choice.Only[i]).
+				Hint("did you mean %s? A scenario has the name of its file", strings.TrimPrefix(nearest(p.all, pattern), scenarioGroup+"."))
+		default:
 			return nil, problem.New(problem.Local, "--only %q matches no check", pattern).
 				Hint("did you mean %s? `oc runtime validate --list` shows them all", nearest(p.all, pattern))
 		}

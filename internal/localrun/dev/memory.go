@@ -4,15 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
+	"github.com/oc-runtime/oc/internal/redact"
 )
 
 // recalledTurns is how many earlier turns are looked for.
@@ -43,7 +41,7 @@ func (d *Driver) checkMemory(ctx context.Context, number int) {
 	case len(lost) > 0:
 		warnf("a part of the earlier conversation did not reach the model: it was not sent %d of the last %d messages, such as %.80q; %s", len(lost), earlier, lost[0], see)
 	default:
-		d.noticef("the earlier conversation reached the model (%s looked for)", english.Plural(earlier, "message", ""))
+		d.noticef("the earlier conversation reached the model (%s from the user looked for)", english.Plural(earlier, "message", ""))
 	}
 }
 
@@ -67,14 +65,8 @@ func (d *Driver) recall(ctx context.Context, number int) (earlier int, lost []st
 	if err != nil || slices.ContainsFunc(prompt.History, func(e wire.Entry) bool { return e.Kind == wire.KindReference }) {
 		return 0, nil, true, err // what the provider holds cannot be seen here
 	}
-	texts := prompt.System
-	for _, entry := range prompt.History {
-		if entry.Kind == wire.KindUser || entry.Kind == wire.KindSystem {
-			texts = append(texts, entry.Text)
-		}
-	}
-	// Each occurrence counts once, so that a message that is sent again does not stand for the earlier one.
-	sent, _ := cutLast(strings.Join(texts, "\n"), turn.Input)
+	sent := newHaystack(prompt)
+	sent.take(turn.Input)
 	for n := number - 1; n >= max(1, number-recalledTurns); n-- {
 		before, err := d.session.Stored().Turn(ctx, n, nil, 0)
 		if err != nil {
@@ -82,24 +74,30 @@ func (d *Driver) recall(ctx context.Context, number int) (earlier int, lost []st
 		} else if !before.YieldReason.Succeeded() {
 			continue
 		}
-		var found bool
-		earlier++
-		if sent, found = cutLast(sent, before.Input); !found {
+		if earlier++; !sent.take(before.Input) {
 			lost = slices.Insert(lost, 0, before.Input)
 		}
 	}
 	return earlier, lost, true, nil
 }
 
-// cutLast removes a message's last occurrence as whole words, so that "hi" is not found in "this".
-func cutLast(text, message string) (rest string, found bool) {
-	inWord := func(c rune, _ int) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-	message = strings.TrimSpace(message)
-	for at := strings.LastIndex(text, message); at >= 0 && message != ""; at = strings.LastIndex(text[:at], message) {
-		before, after := text[:at], text[at+len(message):]
-		if !inWord(utf8.DecodeLastRuneInString(before)) && !inWord(utf8.DecodeRuneInString(after)) {
-			return before + "\n" + after, true
+// warnOfLostVariables names each variable whose value is in the conversation, and which this run is not given.
+func (d *Driver) warnOfLostVariables(given map[string]string) error {
+	from, err := trace.Read(d.session.Stored().Dir)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	turn, err := from.Turn(d.session.Turns(), trace.MaxReadBytes)
+	if turn == nil || len(turn.Steps()) == 0 {
+		return err
+	}
+	steps := turn.Steps()
+	prompt, err := from.Prompt(turn, steps[len(steps)-1])
+	for _, name := range redact.MaskedNames(fmt.Sprint(prompt.History)) {
+		if _, ok := given[name]; !ok {
+			d.options.Feed.Publish(feed.Warning(fmt.Sprintf("the conversation holds the value of %s, which is not masked in this run; to keep it out of the trace, leave and pass --env %[1]s", name)))
 		}
 	}
-	return text, false
+	return err
 }

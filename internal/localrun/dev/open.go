@@ -206,6 +206,9 @@ func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting loc
 	if d.savedSkills != describeSkills(d.session.Skills(), nil) && d.target.Project != nil {
 		d.noticef("this session keeps the skills that it began with, until a skill is saved while dev runs")
 	}
+	if err := d.warnOfLostVariables(setting.Env); err != nil {
+		d.options.Feed.Publish(feed.Warning("reading the trace of the last turn: " + err.Error()))
+	}
 	if err := store.New(d.options.Home).Tidy(ctx); err != nil {
 		d.options.Feed.Publish(feed.Warning("cleaning up after an oc that was killed: " + err.Error()))
 	}

@@ -78,11 +78,12 @@ type capture struct {
 	last byte
 	kept keptFile
 	// masked writes to kept. Neither it nor its Close fails.
-	masked io.WriteCloser
+	masked  io.WriteCloser
+	private redact.Set
 }
 
 func newCapture(dir string, private redact.Set) *capture {
-	c := &capture{head: prefix{limit: headBytes + tailBytes}, kept: keptFile{dir: dir, limit: maxKeptBytes}}
+	c := &capture{head: prefix{limit: headBytes + tailBytes}, kept: keptFile{dir: dir, limit: maxKeptBytes}, private: private}
 	c.masked = private.Writer(&c.kept)
 	return c
 }
@@ -118,6 +119,6 @@ func (c *capture) forModel() string {
 	if !c.head.cut() {
 		return c.head.text()
 	}
-	head, tail := withoutSplitEnd(c.head.kept[:headBytes]), withoutSplitStart(c.tail)
+	head, tail := withoutSplitEnd(c.private.WholeEnd(c.head.kept[:headBytes])), withoutSplitStart(c.private.WholeStart(c.tail))
 	return fmt.Sprintf("%s\n[cut: %d bytes left out]\n%s", validText(head), c.head.seen-int64(len(head)+len(tail)), validText(tail))
 }

@@ -124,13 +124,13 @@ func (h *Host) read(ctx context.Context, args arguments, _ *Call) (string, error
 	kept, notes := content.kept, ""
 	if content.cut() {
 		// The read was cancelled on purpose.
-		kept, err = withoutSplitEnd(kept), nil
+		kept, err = withoutSplitEnd(h.options.Private.WholeEnd(kept)), nil
 		notes = fmt.Sprintf("\n[cut: the file is longer than %d bytes; use bash to read parts of it]", maxReadBytes)
 	}
 	if !utf8.Valid(kept) {
 		notes += "\n[not UTF-8: U+FFFD stands for the bytes that are not, so writing this text back would damage the file; use bash to convert or edit it]"
 	}
-	return content.text() + notes, err
+	return validText(kept) + notes, err
 }
 
 func (h *Host) write(ctx context.Context, args arguments, _ *Call) (string, error) {

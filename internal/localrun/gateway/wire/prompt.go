@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ type Prompt struct {
 	History []Entry
 	// Settings are the request's other members, as JSON.
 	Settings map[string]string
+	// Cached means that some part asks for Anthropic's prompt cache.
+	Cached bool
 }
 
 // MCPNamespace is what Claude and Codex make of the MCP server's name.
@@ -38,6 +41,10 @@ type Entry struct {
 	// Kind is a role, one of the kinds below, or the type of a part that has no text.
 	Kind string
 	Text string
+	// Failed marks a result that the model is told is an error.
+	Failed bool
+	// callID pairs a call with its result, until orderResults has used it.
+	callID string
 }
 
 // The text of a call is its tool's name and its arguments. That of a reference is the id of an earlier reply's item.
@@ -51,19 +58,29 @@ const (
 	KindReference = "reference"
 )
 
-func (e Entry) String() string { return strings.TrimSuffix(e.Kind+": "+e.Text, ": ") }
+// Label is the kind, or "error" for a result that failed.
+func (e Entry) Label() string {
+	if e.Failed {
+		return "error"
+	}
+	return e.Kind
+}
+
+func (e Entry) String() string { return strings.TrimSuffix(e.Label()+": "+e.Text, ": ") }
 
 // Prompt decodes all of the request's text.
 func (r Request) Prompt() Prompt {
 	p := Prompt{Model: r.Model, System: slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions"))), Tools: r.tools(), Settings: map[string]string{}}
+	p.Cached = r.JSON.Set() && bytes.Contains(r.JSON.Raw, []byte(`"cache_control"`)) // inside of a text, the quotes are escaped
 	// Claude puts a header here, which is for Anthropic's accounts and differs in each request.
 	p.System = slices.DeleteFunc(p.System, func(text string) bool { return strings.HasPrefix(text, "x-anthropic-billing-header:") })
 	if input := r.JSON.Get("input"); input.Kind() == '"' {
-		p.History = []Entry{{KindUser, input.Text()}}
+		p.History = []Entry{{Kind: KindUser, Text: input.Text()}}
 	}
 	for _, item := range r.history() {
 		p.History = append(p.History, entriesOf(item)...)
 	}
+	orderResults(p.History)
 	for len(p.History) > 0 && p.History[0].Kind == KindSystem {
 		p.System, p.History = append(p.System, p.History[0].Text), p.History[1:]
 	}
@@ -73,6 +90,21 @@ func (r Request) Prompt() Prompt {
 		}
 	}
 	return p
+}
+
+// orderResults puts each run of results in the order of their calls, so that its place tells which call a result answers.
+func orderResults(history []Entry) {
+	places, start := map[string]int{}, 0
+	for i, entry := range history {
+		if entry.Kind != KindResult {
+			places[entry.callID], start = i, i+1
+		} else if i+1 == len(history) || history[i+1].Kind != KindResult {
+			slices.SortStableFunc(history[start:i+1], func(a, b Entry) int { return places[a.callID] - places[b.callID] })
+		}
+	}
+	for i := range history {
+		history[i].callID = ""
+	}
 }
 
 // Continue puts the request that p continues, and the reply to that, ahead of p's own conversation.
@@ -119,15 +151,15 @@ func entriesOf(item *Node) (entries []Entry) {
 	case "":
 		return []Entry{entryOf(item, "")}
 	case "tool":
-		return []Entry{{KindResult, joinedText(content)}}
+		return []Entry{{Kind: KindResult, Text: joinedText(content), callID: item.Get("tool_call_id").Text()}}
 	case "developer":
 		role = KindSystem
 	}
 	if thought := item.Get("reasoning_content").Text(); thought != "" {
-		entries = append(entries, Entry{KindThinking, thought})
+		entries = append(entries, Entry{Kind: KindThinking, Text: thought})
 	}
 	if text := content.Text(); text != "" {
-		entries = append(entries, Entry{role, text})
+		entries = append(entries, Entry{Kind: role, Text: text})
 	}
 	for _, part := range slices.Concat(content.List(), item.Get("tool_calls").List()) {
 		entries = append(entries, entryOf(part, role))
@@ -138,7 +170,10 @@ func entriesOf(item *Node) (entries []Entry) {
 func entryOf(part *Node, role string) Entry {
 	switch kind := ItemType(part); kind {
 	case "tool_result", "function_call_output", "custom_tool_call_output":
-		return Entry{KindResult, joinedText(cmp.Or(part.Get("content"), part.Get("output")))}
+		return Entry{
+			Kind: KindResult, Text: joinedText(cmp.Or(part.Get("content"), part.Get("output"))),
+			Failed: part.Get("is_error").True(), callID: cmp.Or(part.Get("tool_use_id"), part.Get("call_id")).Text(),
+		}
 	case "tool_use", "function", "function_call", "custom_tool_call":
 		call := cmp.Or(part.Get("function"), part)
 		arguments := cmp.Or(call.Get("arguments"), call.Get("input"))
@@ -146,14 +181,15 @@ func entryOf(part *Node, role string) Entry {
 		if arguments.Kind() == '{' {
 			text = string(arguments.Raw)
 		}
-		return Entry{KindCall, Bare(FlatName(call.Get("namespace").Text(), call.Get("name").Text())) + " " + string(contract.Canonical([]byte(text)))}
+		text = Bare(FlatName(call.Get("namespace").Text(), call.Get("name").Text())) + " " + string(contract.Canonical([]byte(text)))
+		return Entry{Kind: KindCall, Text: text, callID: cmp.Or(part.Get("call_id"), part.Get("id")).Text()}
 	case "thinking", "redacted_thinking", "reasoning":
-		return Entry{KindThinking, part.Get("thinking").Text() + joinedText(part.Get("summary")) + joinedText(part.Get("content"))}
+		return Entry{Kind: KindThinking, Text: part.Get("thinking").Text() + joinedText(part.Get("summary")) + joinedText(part.Get("content"))}
 	case "item_reference":
-		return Entry{KindReference, part.Get("id").Text()}
+		return Entry{Kind: KindReference, Text: part.Get("id").Text()}
 	default:
 		if text := cmp.Or(part.Get("text"), part.Get("refusal")); text != nil && role != "" {
-			return Entry{role, text.Text()}
+			return Entry{Kind: role, Text: text.Text()}
 		}
 		return Entry{Kind: kind}
 	}

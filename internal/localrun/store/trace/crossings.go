@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,11 @@ const (
 	// maxTextBytes bounds a line of the log, and what is kept of a step or a request that is no JSON.
 	maxTextBytes = 64 << 10
 )
+
+// deltaKey is how the SDKs and the providers name a piece of a streamed reply. A value that such pieces divide cannot be masked.
+var deltaKey = regexp.MustCompile(`"delta"\s*:`)
+
+const deltaLeftOut = "(a delta, left out since it may hold a part of a variable's value)"
 
 func encode(body any) []byte {
 	encoded, _ := contract.Encode(body) // strings, numbers, and JSON that has been parsed
@@ -85,6 +91,9 @@ func (w *Writer) TurnRequest(body []byte) {
 // Step takes a line of the stream, and whether that is a JSON object.
 func (w *Writer) Step(line []byte, isObject bool) {
 	w.change(func() {
+		if w.secrets.HasVariables() && deltaKey.Match(line) {
+			line, isObject = []byte(deltaLeftOut), false
+		}
 		if w.hasRoom(&w.stepBytes, len(line), cmp.Or(w.options.StepBytes, defaultStepBytes), "steps") {
 			w.add(Record{Scope: w.scope, Type: TypeStep}, w.asJSON(line, isObject))
 		}
