@@ -115,7 +115,8 @@ func (a *app) compareBehaviour(ctx context.Context, loader target.Loader, target
 			}
 		}
 	}
-	if a.warnOf(scenarios...); len(scenarios) == 0 {
+	a.warnOf(scenarios...)
+	if len(scenarios) == 0 {
 		a.ui.Noticef("there is no scenario, so both play a built-in one")
 		scenarios = append(scenarios, compare.BuiltIn())
 	}

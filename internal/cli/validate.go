@@ -103,8 +103,9 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err != nil {
 		return err
 	}
+	options.target = args
 	var t *target.Target
-	if options.target = args; options.url != "" {
+	if options.url != "" {
 		t, err = target.Running(strings.Join(args, ""))
 	} else {
 		t, err = loader.Open(ctx, dirArgument(args))

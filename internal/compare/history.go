@@ -14,9 +14,7 @@ func (o *observer) historyLines(history []wire.Entry) (lines []string) {
 		if entry.Kind == wire.KindResult {
 			entry.Text = withoutDurations(entry.Text)
 		}
-		for _, sentence := range sentences(o.plain.text(cmp.Or(entry.Text, "(no text)"))) {
-			lines = append(lines, entry.Label()+": "+sentence)
-		}
+		lines = append(lines, o.linesOf(entry.Label()+": ", cmp.Or(entry.Text, "(no text)"))...)
 	}
 	return lines
 }

@@ -63,11 +63,16 @@ type observer struct {
 	plain plain
 }
 
-// add gives each sentence a line, so that a difference names the one that changed.
 func (o *observer) add(aspect Aspect, label, text string) {
+	o.lines[aspect] = append(o.lines[aspect], o.linesOf(label, text)...)
+}
+
+// linesOf gives each sentence a line, so that a difference names the one that changed.
+func (o *observer) linesOf(label, text string) (lines []string) {
 	for _, sentence := range sentences(o.plain.text(text)) {
-		o.lines[aspect] = append(o.lines[aspect], label+sentence)
+		lines = append(lines, label+sentence)
 	}
+	return lines
 }
 
 // read leaves the variables' values masked.
@@ -94,7 +99,8 @@ func (o *observer) read(ctx context.Context, run *play.Run, number int) error {
 		if err != nil {
 			return err
 		}
-		if o.addSetup(prompt); i > 0 {
+		o.addSetup(prompt)
+		if i > 0 {
 			o.addRewriting(i, history, withoutReply(prompt.History, steps[i-1].Reply))
 		}
 		history = prompt.History

@@ -176,3 +176,7 @@ func (d *Driver) Close() error {
 func (d *Driver) noticef(format string, args ...any) {
 	d.options.Feed.Publish(feed.Notice(fmt.Sprintf(format, args...)))
 }
+
+func (d *Driver) warnf(format string, args ...any) {
+	d.options.Feed.Publish(feed.Warning(fmt.Sprintf(format, args...)))
+}

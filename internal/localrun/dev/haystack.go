@@ -36,10 +36,10 @@ func (h *haystack) take(message string) bool {
 		cutLast(&h.system, message, func(after string) bool { return len(parts) > 1 || quoteEnd.MatchString(after) })
 }
 
-// cutLast removes a message's last occurrence as whole words, so that "hi" is not found in "this".
+// cutLast removes a message's last occurrence as whole words, so that "hi" is not found in "this". The message is not empty.
 func cutLast(text *string, message string, mayFollow func(string) bool) (found bool) {
 	inWord := func(c rune, _ int) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-	for at := strings.LastIndex(*text, message); at >= 0 && message != ""; at = strings.LastIndex((*text)[:at], message) {
+	for at := strings.LastIndex(*text, message); at >= 0; at = strings.LastIndex((*text)[:at], message) {
 		before, after := (*text)[:at], (*text)[at+len(message):]
 		// A part such as "token=" ends where the value's first word starts.
 		joinsBefore := inWord(utf8.DecodeLastRuneInString(before)) && inWord(utf8.DecodeRuneInString(message))

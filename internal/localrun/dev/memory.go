@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/redact"
@@ -26,20 +25,19 @@ func (d *Driver) checkMemory(ctx context.Context, number int) {
 	forked := d.forkInDoubt
 	d.memoryInDoubt = err == nil && !asked
 	d.forkInDoubt = forked && d.memoryInDoubt
-	warnf := func(format string, args ...any) { d.options.Feed.Publish(feed.Warning(fmt.Sprintf(format, args...))) }
 	see := fmt.Sprintf("`oc runtime sessions show %s --trace --turn %d` shows what it was sent", d.session.ID(), number)
 	switch {
 	case err != nil:
-		warnf("cannot tell whether the earlier conversation reached the model: %v", err)
+		d.warnf("cannot tell whether the earlier conversation reached the model: %v", err)
 	case !asked && forked:
 		d.noticef("this turn asked no model, so it does not show whether the earlier conversation is kept")
 	case !asked, earlier == 0:
 	case len(lost) == earlier:
-		warnf("the earlier conversation did not reach the model: it was not sent %.80q, or any message before that. "+
+		d.warnf("the earlier conversation did not reach the model: it was not sent %.80q, or any message before that. "+
 			"The brain may keep its history at another path in state_dir now, or in another form; %s", lost[len(lost)-1], see)
 	case !forked:
 	case len(lost) > 0:
-		warnf("a part of the earlier conversation did not reach the model: it was not sent %d of the last %d messages, such as %.80q; %s", len(lost), earlier, lost[0], see)
+		d.warnf("a part of the earlier conversation did not reach the model: it was not sent %d of the last %d messages, such as %.80q; %s", len(lost), earlier, lost[0], see)
 	default:
 		d.noticef("the earlier conversation reached the model (%s from the user looked for)", english.Plural(earlier, "message", ""))
 	}
@@ -74,7 +72,8 @@ func (d *Driver) recall(ctx context.Context, number int) (earlier int, lost []st
 		} else if !before.YieldReason.Succeeded() {
 			continue
 		}
-		if earlier++; !sent.take(before.Input) {
+		earlier++
+		if !sent.take(before.Input) {
 			lost = slices.Insert(lost, 0, before.Input)
 		}
 	}
@@ -96,7 +95,7 @@ func (d *Driver) warnOfLostVariables(given map[string]string) error {
 	prompt, err := from.Prompt(turn, steps[len(steps)-1])
 	for _, name := range redact.MaskedNames(fmt.Sprint(prompt.History)) {
 		if _, ok := given[name]; !ok {
-			d.options.Feed.Publish(feed.Warning(fmt.Sprintf("the conversation holds the value of %s, which is not masked in this run; to keep it out of the trace, leave and pass --env %[1]s", name)))
+			d.warnf("the conversation holds the value of %s, which is not masked in this run; to keep it out of the trace, leave and pass --env %[1]s", name)
 		}
 	}
 	return err

@@ -207,10 +207,10 @@ func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting loc
 		d.noticef("this session keeps the skills that it began with, until a skill is saved while dev runs")
 	}
 	if err := d.warnOfLostVariables(setting.Env); err != nil {
-		d.options.Feed.Publish(feed.Warning("reading the trace of the last turn: " + err.Error()))
+		d.warnf("reading the trace of the last turn: %v", err)
 	}
 	if err := store.New(d.options.Home).Tidy(ctx); err != nil {
-		d.options.Feed.Publish(feed.Warning("cleaning up after an oc that was killed: " + err.Error()))
+		d.warnf("cleaning up after an oc that was killed: %v", err)
 	}
 	return d.copyWorkspace(ctx, log)
 }

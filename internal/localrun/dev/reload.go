@@ -21,7 +21,7 @@ func (d *Driver) startWatching() {
 	}
 	var err error
 	if d.watcher, err = watch.New(d.target.Project.Dir, own...); err != nil {
-		d.options.Feed.Publish(feed.Warning("saved files will not restart the brain, so use /restart: " + err.Error()))
+		d.warnf("saved files will not restart the brain, so use /restart: %v", err)
 		return
 	}
 	d.watcher.SetAside(d.target.Project.SkillsDir())
@@ -48,7 +48,7 @@ func (d *Driver) reloadIfEdited(ctx context.Context) {
 	}
 	edits := d.watcher.Edits()
 	if err := d.watcher.NewTrouble(); err != nil {
-		d.options.Feed.Publish(feed.Warning("some saved files will not restart the brain, so use /restart: " + err.Error()))
+		d.warnf("some saved files will not restart the brain, so use /restart: %v", err)
 	}
 	switch {
 	case len(edits) > 1:
