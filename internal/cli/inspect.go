@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -15,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
+	"github.com/oc-runtime/oc/internal/validate"
 )
 
 func newInspectCommand(a *app) *cobra.Command {
@@ -156,5 +158,8 @@ func describeConformance(u *ui.UI, report *registry.Conformance) []string {
 	}
 	lines[0] = fmt.Sprintf("%s, on the %s: %d passed, %d failed, %d warned, %d skipped", verdict,
 		registryText(cmp.Or(report.Subject, "runtime")), counts["pass"], counts["fail"], counts["warn"], counts["skip"])
+	if slices.ContainsFunc(report.Checks, func(check registry.CheckResult) bool { return validate.Group(check.ID) == validate.DeepGroup }) {
+		lines[0] += ", with --deep"
+	}
 	return lines
 }

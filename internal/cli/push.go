@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,6 +23,7 @@ func newPushCommand(a *app) *cobra.Command {
 	var flags buildFlags
 	var options runtimepush.PushOptions
 	var skipValidate bool
+	var checks validateOptions
 	cmd := &cobra.Command{
 		Use:   "push [DIR]",
 		Short: "Build, validate and publish a version",
@@ -36,13 +38,17 @@ nothing; other content under a used version is exit 4.`,
 		Args:              argumentsAsInUse,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := checks.checkDeep(cmd, nil); err != nil {
+				return err
+			}
+			checks.target, options.Deep = args, checks.deep
 			if options.Options, err = flags.options(cmd, args); err != nil {
 				return err
 			}
 			if !cmd.Flags().Changed("repository") {
 				options.Repository = registry.Anchor(options.Project.Image.Repository, options.Project.Dir)
 			}
-			return a.runPush(cmd.Context(), options, skipValidate)
+			return a.runPush(cmd.Context(), options, skipValidate, checks)
 		},
 	}
 	flags.register(cmd)
@@ -51,10 +57,12 @@ nothing; other content under a used version is exit 4.`,
 	cmd.Flags().BoolVar(&options.Force, "force", false, "move the channel even without a passing report")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "build, validate and check the version, but publish nothing")
 	cmd.Flags().BoolVar(&skipValidate, "skip-validate", false, "publish without running the checks, and so without a report")
+	checks.registerDeep(cmd)
+	cmd.MarkFlagsMutuallyExclusive("deep", "skip-validate")
 	return cmd
 }
 
-func (a *app) runPush(ctx context.Context, options runtimepush.PushOptions, skipValidate bool) error {
+func (a *app) runPush(ctx context.Context, options runtimepush.PushOptions, skipValidate bool, checks validateOptions) error {
 	started := time.Now()
 	return a.withBuilder(ctx, func(builder *runtimepush.Builder, display *buildDisplay) error {
 		if skipValidate {
@@ -63,7 +71,7 @@ func (a *app) runPush(ctx context.Context, options runtimepush.PushOptions, skip
 			options.Validate = func(ctx context.Context, built *runtimepush.Built) ([]byte, error) {
 				display.pause()
 				defer display.resume()
-				return a.validateBuild(ctx, options.Project, built.HostImage())
+				return a.validateBuild(ctx, options.Project, built.HostImage(), checks)
 			}
 		}
 		pushed, err := builder.Push(ctx, options)
@@ -116,7 +124,7 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 
 // validateBuild proves a build and returns its report, or fails. image is the
 // build for this machine's architecture, or nil if there is none.
-func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Image) ([]byte, error) {
+func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Image, checks validateOptions) ([]byte, error) {
 	loader, err := a.loader()
 	if err != nil {
 		return nil, err
@@ -126,23 +134,24 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 		return nil, err
 	}
 	defer t.Close()
-	report, err := a.validateTarget(ctx, loader, t, validateOptions{source: p})
-	if err != nil {
-		return nil, err
+	checks.source = p
+	report, interrupted := a.validateTarget(ctx, loader, t, checks)
+	if report == nil {
+		return nil, interrupted
 	}
 	a.showBuildReport(report)
-	if err := a.exportReport(report, ""); err != nil {
+	if err := cmp.Or(interrupted, a.exportReport(report, "")); err != nil {
 		return nil, err
 	}
-	if err := reportError(report, validateOptions{}); err != nil {
+	if err := reportError(report, checks); err != nil {
 		failure := problem.New(problem.Runtime, "%w, so nothing was published", err)
-		if report.Subject == validate.SubjectImage {
+		if _, onlySkipped := report.Blocking(); report.Subject == validate.SubjectImage && !onlySkipped {
 			failure = failure.Hint("if `oc runtime validate` passes on the source, the image lacks something or cannot write where the source can; "+
 				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`. After a power cut, try `oc runtime cache prune` first", p.Version)
 		}
 		return nil, failure
 	}
-	return json.Marshal(report)
+	return json.Marshal(report.Portable())
 }
 
 // showBuildReport leaves stdout to push's own result.
@@ -154,6 +163,9 @@ func (a *app) showBuildReport(report *validate.Report) {
 	for _, result := range report.Checks {
 		if result.Breached() {
 			a.ui.Warnf("%s: %s", result.ID, result.Message)
+		}
+		for _, failure := range result.Failures {
+			a.ui.Noticef("to see %s fail again: %s", result.ID, failure.Replay)
 		}
 	}
 }

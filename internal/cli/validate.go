@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ import (
 // validateOptions say how a target is checked. The zero value runs every check.
 type validateOptions struct {
 	playFlags
+	deepFlags
 	only            []string
 	strict, managed bool
 	// scenariosAlone leaves out the built-in checks, as test does.
@@ -52,9 +55,13 @@ func newValidateCommand(a *app) *cobra.Command {
 crashes and a lost box. oc plays the model, so no key is needed. The project's
 scenarios/*.yaml run as further checks.
 
+--deep also stages a crash, a lost box and a cancel at every point of a turn,
+runs a command of 65 s and a long session, and saves each failure as a scenario.
+
 The exit code is 2 if a "must" check fails.`,
 		Example: `  oc runtime validate
   oc runtime validate --strict --junit report.xml
+  oc runtime validate --deep
   oc runtime validate --only 'cancel.*'
   oc runtime validate --explain cancel.idle
   oc runtime validate local/reviewer:stable
@@ -80,6 +87,8 @@ The exit code is 2 if a "must" check fails.`,
 	flags.BoolVar(&list, "list", false, "list the checks, and run none")
 	flags.StringVar(&explain, "explain", "", "show the rule and the fix of the check `ID`")
 	options.register(cmd, "scenarios/ of DIR")
+	options.registerDeep(cmd)
+	cmd.MarkFlagsMutuallyExclusive("url", "deep")
 	cmd.MarkFlagsMutuallyExclusive("url", "env")
 	cmd.MarkFlagsMutuallyExclusive("url", "env-file")
 	cmd.MarkFlagsMutuallyExclusive("list", "explain", "url")
@@ -95,7 +104,7 @@ func (o validateOptions) check(cmd *cobra.Command) error {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "":
 		return problem.New(problem.Local, "--url is not the plain HTTP address of a brain").Hint("write it as http://127.0.0.1:8080, without /healthz or /turn")
 	}
-	return o.playFlags.check(cmd)
+	return cmp.Or(o.playFlags.check(cmd), o.checkDeep(cmd, o.only))
 }
 
 func (a *app) validate(ctx context.Context, args []string, options validateOptions) error {
@@ -114,9 +123,9 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		return err
 	}
 	defer t.Close()
-	report, err := a.validateTarget(ctx, loader, t, options)
-	if err != nil {
-		return err
+	report, interrupted := a.validateTarget(ctx, loader, t, options)
+	if report == nil {
+		return interrupted
 	}
 	if a.ui.JSON {
 		err = a.ui.PrintJSON(report)
@@ -126,14 +135,11 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err == nil {
 		err = a.exportReport(report, options.junit)
 	}
-	if err != nil {
-		return err
-	}
-	return reportError(report, options)
+	return cmp.Or(interrupted, err, reportError(report, options))
 }
 
 // validateTarget builds a target if it is source, and checks it, with progress
-// on stderr. A report that is not OK is no error: see reportError.
+// on stderr. A report that is not OK is no error: see reportError. An interrupted run may give both.
 func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *target.Target, options validateOptions) (*validate.Report, error) {
 	env, err := options.env.read(a.environ)
 	if err != nil {
@@ -155,7 +161,12 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 		run.Origin.Dir = options.source.Dir
 	}
 	progress := &checkProgress{style: a.ui.ErrStyle, checks: plan.Selected}
-	run.Decided = progress.decided
+	run.Decided, run.Budget, run.Seed = progress.decided, options.budget, options.seed
+	if plan.Deep() {
+		progress.deep = &deepProgress{checks: progress}
+		run.Searched, run.SlowCommandBegan = progress.deep.searched, progress.deep.slowCommandBegan
+		defer a.ui.Periodically(progress.deep.String)()
+	}
 	defer a.ui.Live(progress.render)()
 	return plan.Run(ctx, run)
 }
@@ -182,7 +193,7 @@ func (a *app) plan(t *target.Target, o validateOptions) (*validate.Plan, error) 
 	}
 	return validate.NewPlan(validate.Choice{
 		Scenarios: scenarios, Own: own != "" && o.scenarios == "", ScenariosAlone: o.scenariosAlone, Only: o.only, Settings: t.Config.Validate,
-		Arguments: o.sameBrain(),
+		Arguments: o.sameBrain(), Deep: o.deep,
 	})
 }
 
@@ -201,6 +212,12 @@ func reportError(report *validate.Report, options validateOptions) error {
 	switch {
 	case report.OK:
 		return nil
+	case onlySkipped && report.Deep != nil && report.Deep.Left > 0:
+		return problem.New(problem.Runtime, "the search for faults ran out of time after %s, so these are not a pass: %s", english.Plural(report.Deep.Runs, "run", ""), strings.Join(ids, ", ")).
+			Hint("give it longer with --budget, or fewer turns with --scenarios")
+	case onlySkipped && !report.Strict:
+		return problem.New(problem.Runtime, "these checks could not be finished, so they are not a pass: %s", strings.Join(ids, ", ")).
+			Hint("mend the turn that the report names, or list these under validate.accepted_failures in %s", project.ConfigName)
 	case onlySkipped:
 		return problem.New(problem.Runtime, "--strict needs every \"must\" check to be made, and these were skipped: %s", strings.Join(ids, ", ")).
 			Hint("select the others with --only, or list these under validate.accepted_failures in %s", project.ConfigName)
@@ -208,6 +225,12 @@ func reportError(report *validate.Report, options validateOptions) error {
 	again := options.sameBrain()
 	if options.scenarios != "" {
 		again = append(again, "--scenarios", options.scenarios)
+	}
+	if options.deep && options.seed != validate.DefaultSeed {
+		again = append(again, fmt.Sprint("--seed=", options.seed))
+	}
+	if i := slices.IndexFunc(ids, func(id string) bool { return validate.Group(id) == validate.DeepGroup }); i > 0 && ids[i-1] == "model.request" {
+		ids = slices.Concat(ids[i:], ids[:i]) // without the search, that check would pass
 	}
 	if options.url != "" {
 		again = append(again, "--url", options.url)

@@ -23,7 +23,7 @@ func knownChecks(argument string, options validateOptions) ([]validate.Check, er
 	if err != nil {
 		return nil, err
 	}
-	plan, err := validate.NewPlan(validate.Choice{Scenarios: scenarios, Only: options.only})
+	plan, err := validate.NewPlan(validate.Choice{Scenarios: scenarios, Only: options.only, Deep: true})
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +40,9 @@ func (a *app) listChecks(argument string, options validateOptions) error {
 	}
 	var rows [][]string
 	for _, check := range checks {
+		if check.Deep {
+			check.Rule = "(--deep) " + check.Rule
+		}
 		rows = append(rows, []string{ui.Safe(check.ID), string(check.Level), ui.Safe(check.Rule)})
 	}
 	a.ui.Table([]string{"ID", "LEVEL", "HOLDS WHEN"}, rows)

@@ -18,6 +18,8 @@ type checkProgress struct {
 	style   ui.Palette
 	checks  []validate.Check
 	results sync.Map
+	// deep is nil unless such a check is selected.
+	deep *deepProgress
 }
 
 func (p *checkProgress) decided(result validate.Result) { p.results.Store(result.ID, result) }
@@ -30,6 +32,9 @@ func (p *checkProgress) render(spinner string) []string {
 		} else {
 			rows.add(check.ID, spinner)
 		}
+	}
+	if p.deep != nil {
+		return append(rows.lines(p.style, 0), p.style.Faint(p.deep.String()))
 	}
 	return rows.lines(p.style, 0)
 }
@@ -107,8 +112,9 @@ func showReport(report *validate.Report, style ui.Palette, width int, printLine 
 	showBreaches(report, style, width, printLine)
 }
 
-// showBreaches prints each failure and warning, and the summary.
+// showBreaches prints the grid of a search, each failure and warning, and the summary.
 func showBreaches(report *validate.Report, style ui.Palette, width int, printLine func(string)) {
+	showGrid(report.Deep, style, width, printLine)
 	for _, result := range report.Checks {
 		if !result.Breached() {
 			continue
@@ -136,7 +142,7 @@ func showFields(fields []validate.Field, style ui.Palette, width int, printLine 
 	const indent = len("  expected  ")
 	for _, field := range fields {
 		text := ui.Safe(field.Text)
-		if width > 2*indent && field.Label != validate.CommandLabel {
+		if width > 2*indent && !field.IsCommand() {
 			text = ansi.Wrap(text, width-indent, "")
 		}
 		printLine(style.Faint(fmt.Sprintf("  %-8s  ", field.Label)) + strings.ReplaceAll(text, "\n", "\n"+style.Faint("         │  ")))

@@ -2,6 +2,7 @@ package localrun
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ type attempt struct {
 	number     int
 	translator translate.Translator
 	backlog    brain.Backlog
+	snare      *snare
 
 	// These belong to the goroutine that reads the stream.
 	steps, skippedLines int
@@ -28,12 +30,14 @@ type attempt struct {
 	hint                string
 	// aborted is why the request was aborted, if it was.
 	aborted error
+	// unstopped is what the brain then did, if it did not become idle.
+	unstopped string
 
 	// mu guards what the model's and the tools' goroutines touch.
-	mu                    sync.Mutex
-	modelCalls, toolCalls int
-	lastModelStatus       int
-	lastModelFailure      *contract.Failure
+	mu               sync.Mutex
+	modelCalls       int
+	lastModelStatus  int
+	lastModelFailure *contract.Failure
 	// refusedFor is the rule that the last model request broke, if it was refused.
 	refusedFor *rules.Rule
 	// textDue is open while the model has said something that the stream has not yet shown.
@@ -44,7 +48,7 @@ type attempt struct {
 
 func (t *turn) newAttempt(number int) *attempt {
 	s := t.session
-	a := &attempt{turn: t, number: number, translator: translate.New(s.options.Config.SDK, &s.totals)}
+	a := &attempt{turn: t, number: number, translator: translate.New(s.options.Config.SDK, &s.totals), snare: t.newSnare()}
 	s.trace.BeginAttempt(number)
 	t.events.beginAttempt()
 	t.attempt.Store(a)
@@ -61,12 +65,13 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	request := rig.Request(a.events.turnID, a.script.Input, b.MCPEndpoint, b.StateDir)
 	request.Attempt, request.Config.Resume = a.number, resume
 
-	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Began: a.toolBegan, Ended: a.toolEnded, Rejected: a.toolFailed})
+	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Request: a.holdRequest, Began: a.toolBegan, Ended: a.toolEnded, Rejected: a.toolFailed})
 	done, err := a.converse(ctx, b, request, func() { a.finishTools(toolsTurn) })
 	if err != nil && ctx.Err() != nil {
 		a.aborted = context.Cause(ctx)
 		a.awaitStop(ctx, b)
 	}
+	a.snare.free()
 	toolsTurn.Close()
 	a.asked = toolsTurn.Asked()
 
@@ -119,6 +124,8 @@ func (a *attempt) converse(ctx context.Context, b *brain.Brain, request contract
 		switch a.session.trace.Step(line.Text, err == nil); {
 		case err != nil:
 			a.skip(line, err)
+		case step.Kind == contract.KindDone && !a.takesDone():
+			return contract.Step{}, errDoneLost
 		case step.Kind == contract.KindDone:
 			onDone()
 			a.awaitClose(stream, hangUp)
@@ -137,7 +144,7 @@ func (a *attempt) step(step contract.Step) {
 		a.addText(text)
 		a.textArrived()
 	}
-	a.injectFault(0)
+	a.strikeAfterTool(0)
 }
 
 func (a *attempt) skip(line contract.Line, err error) {
@@ -173,8 +180,14 @@ func (a *attempt) awaitStop(ctx context.Context, b *brain.Brain) {
 	a.activity.stopping()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), contract.CancelGrace)
 	defer cancel()
-	if b.AwaitIdle(ctx) != nil && !b.Process.Exited() {
+	defer time.AfterFunc(toolsGrace, a.snare.freeTools).Stop()
+	switch {
+	case b.AwaitIdle(ctx) == nil:
+	case b.Process.Exited():
+		a.unstopped = fmt.Sprintf("the brain %v%s", b.Process.Wait(), b.LogTail())
+	default:
 		b.Kill()
-		a.session.warnf("the brain was still busy %s after its turn was aborted, so it was killed; stop work when the response closes", contract.CancelGrace)
+		a.unstopped = fmt.Sprintf("the brain was still busy %s after its turn was aborted, so it was killed", contract.CancelGrace)
+		a.session.warnf("%s; stop work when the response closes", a.unstopped)
 	}
 }

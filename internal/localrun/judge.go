@@ -1,10 +1,14 @@
 package localrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/expect"
@@ -39,26 +43,20 @@ func (s *Session) Judge(ctx context.Context, script scenario.Turn, outcome Outco
 		return err
 	}
 	wanted := script.Expect.YieldReason
-	staged := script.Fault != nil && script.Fault.Kind == scenario.FaultCancel && outcome.YieldReason == contract.YieldCanceled
+	staged := script.Fault.Cancels() && outcome.YieldReason == contract.YieldCanceled
 	if wanted == "" && !outcome.YieldReason.Succeeded() && !staged {
 		ended := "the turn ended with " + outcome.describe()
-		return problem.New(problem.Runtime, "%w", Unmet{{Place: script.Source.At(), Expected: "the turn to succeed", Got: ended, Sentence: ended}}).Hint("%s", s.hintFor(outcome))
+		return problem.New(problem.Runtime, "%w", Unmet{{Place: script.Source.At(), Expected: "the turn to succeed", Got: ended, Sentence: ended, Topic: expect.Ending}}).Hint("%s", s.hintFor(outcome))
 	}
 
 	var unmet Unmet
 	if wanted != "" && wanted != outcome.YieldReason {
 		unmet = append(unmet, expect.Miss{
 			Place: script.Source.At("expect", "yield_reason"), Expected: "yield_reason " + string(wanted), Got: outcome.describe(),
-			Sentence: fmt.Sprintf("expected yield_reason %s, got %s", wanted, outcome.describe()),
+			Sentence: fmt.Sprintf("expected yield_reason %s, got %s", wanted, outcome.describe()), Topic: expect.Ending,
 		})
 	}
-	if outcome.FaultMissed {
-		early := fmt.Sprintf("the turn ended before tool call %d", script.Fault.AfterTool)
-		unmet = append(unmet, expect.Miss{
-			Place: script.Source.At("fault"), Expected: fmt.Sprintf("the %s fault to happen", script.Fault.Kind), Got: early,
-			Sentence: fmt.Sprintf("the %s fault never happened: %s", script.Fault.Kind, early),
-		})
-	}
+	unmet = slices.Concat(unmet, judgeFault(script, outcome), s.judgeProcesses(ctx, script))
 	misses, err := s.judgeTrace(ctx, script, outcome)
 	if unmet = append(unmet, misses...); err != nil || len(unmet) == 0 {
 		return err
@@ -70,14 +68,49 @@ func (s *Session) Judge(ctx context.Context, script scenario.Turn, outcome Outco
 			hint += "; " + miss.Fix
 		}
 	}
-	if !outcome.YieldReason.Succeeded() {
+	if !outcome.YieldReason.Succeeded() && (!staged || script.Fault.At == "") {
 		hint = s.hintFor(outcome)
 	}
 	return problem.New(problem.Runtime, "%w", unmet).Hint("%s", hint)
 }
 
+func judgeFault(script scenario.Turn, outcome Outcome) []expect.Miss {
+	at, atPoint := script.Source.At("fault"), script.Fault != nil && script.Fault.At != ""
+	switch {
+	case outcome.FaultMissed:
+		due := script.Fault.Strikes()[len(outcome.Staged)]
+		early := "the turn ended before " + cmp.Or(string(due.At), fmt.Sprint("tool call ", script.Fault.AfterTool))
+		return []expect.Miss{{
+			Place: at, Expected: fmt.Sprintf("the %s fault to happen", due.Kind), Got: early,
+			Sentence: fmt.Sprintf("the %s fault never happened: %s", due.Kind, early), Topic: expect.Unstaged,
+		}}
+	case outcome.stumble != nil && outcome.YieldReason.Succeeded() && (atPoint || outcome.afterPoint && script.Fault == nil):
+		failed := fmt.Sprintf("an attempt failed (%s), and only a further one succeeded: %s", outcome.stumble.Code, outcome.stumble.Message)
+		return []expect.Miss{{Place: at, Expected: "the first attempt after the fault to succeed", Got: failed, Topic: expect.Ending}}
+	case outcome.unstopped != "" && script.Fault.Cancels() && atPoint:
+		return []expect.Miss{{Place: at, Expected: fmt.Sprintf("the brain to be idle within %s of the cancel", contract.CancelGrace), Got: outcome.unstopped, Topic: expect.Busy}}
+	}
+	return nil
+}
+
+func (s *Session) judgeProcesses(ctx context.Context, script scenario.Turn) []expect.Miss {
+	most, running := script.Expect.MaxProcesses, s.Rig().Brain()
+	if most == nil || running == nil {
+		return nil
+	}
+	extra, _ := running.ExtraProcesses(ctx, *most) // where they cannot be seen, there are none
+	if extra <= *most {
+		return nil
+	}
+	return []expect.Miss{{
+		Place: script.Source.At("expect", "max_processes"), Topic: expect.Processes,
+		Expected: fmt.Sprintf("at most %s beyond those that the brain started with", english.Plural(*most, "process", "processes")),
+		Got:      fmt.Sprintf("it had %d, %s after the turn", extra, contract.CancelGrace),
+	}}
+}
+
 func (s *Session) judgeTrace(ctx context.Context, script scenario.Turn, outcome Outcome) ([]expect.Miss, error) {
-	if len(script.Model) == 0 && reflect.DeepEqual(script.Expect, scenario.Expect{YieldReason: script.Expect.YieldReason}) {
+	if len(script.Model) == 0 && !outcome.afterPoint && reflect.DeepEqual(script.Expect, scenario.Expect{YieldReason: script.Expect.YieldReason}) {
 		return nil, nil
 	}
 	reader, err := s.ReadTrace()
@@ -86,7 +119,8 @@ func (s *Session) judgeTrace(ctx context.Context, script scenario.Turn, outcome 
 	}
 	defer reader.Close()
 	return expect.Misses(ctx, script, expect.Evidence{
-		Session: s.Stored(), Trace: reader, Number: outcome.Number, Scripted: s.options.Live == nil, ReadFile: s.Rig().Hands.Read, Mask: s.mask,
+		Session: s.Stored(), Trace: reader, Number: outcome.Number, AfterPoint: outcome.afterPoint,
+		Scripted: s.options.Live == nil, ReadFile: s.Rig().Hands.Read, Mask: s.mask,
 	})
 }
 

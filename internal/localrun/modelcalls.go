@@ -7,6 +7,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // observeModel ties a request to the attempt that made it, whenever it ends. Between turns it concerns nobody's record.
@@ -18,7 +19,7 @@ func (s *Session) observeModel() gateway.Observer {
 	observer := gateway.Observer{Refused: func(refusal *gateway.Refusal) { s.modelRefused(a, refusal) }}
 	if a != nil {
 		call := &modelCall{attempt: a}
-		observer.Began, observer.Progress, observer.Ended = call.begin, call.progress, call.end
+		observer.Began, observer.Hold, observer.Progress, observer.Ended = call.begin, call.holdModel, call.progress, call.end
 	}
 	return observer
 }
@@ -27,8 +28,10 @@ func (s *Session) observeModel() gateway.Observer {
 type modelCall struct {
 	*attempt
 	request gateway.Request
-	began   time.Time
-	ended   sync.Once
+	// step counts the attempt's main requests from 1.
+	step  int
+	began time.Time
+	ended sync.Once
 }
 
 func (c *modelCall) isCurrent() bool { return c.turn.attempt.Load() == c.attempt }
@@ -38,7 +41,8 @@ func (c *modelCall) begin(request gateway.Request) {
 	c.openCalls.Store(c, true)
 	c.activity.enter(contract.PhaseModel, "")
 	if request.Main && c.isCurrent() {
-		c.injectFault(0)
+		c.step = c.snare.count(scenario.ModelAsked)
+		c.strikeAfterTool(0)
 	}
 }
 
@@ -59,6 +63,7 @@ func (c *modelCall) record(call gateway.Call) {
 	}
 	if call.Request.Main {
 		c.countModelCall(call)
+		c.answered(call)
 	}
 }
 

@@ -33,6 +33,8 @@ type SessionOptions struct {
 	OnRefusal func(refusal *gateway.Refusal, when string)
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
 	StallWarning time.Duration
+	// Patience, if set, is how long each attempt at a turn may take before the turn is cancelled.
+	Patience func(scenario.Turn) time.Duration
 }
 
 // Session runs turns on a brain, and keeps their record. Its methods are for
@@ -53,6 +55,8 @@ type Session struct {
 	usage     contract.TotalUsage
 	readiness Readiness
 	lastEnd   contract.YieldReason
+	// hadPoint means that the last turn's script had a fault at a point.
+	hadPoint bool
 	// foreign means that the brain's history may hold what the scripted model did not issue.
 	foreign bool
 	// failed means that a turn has returned an error, which Close need not repeat.

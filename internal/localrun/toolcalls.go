@@ -16,7 +16,8 @@ const argsSummaryChars = 200
 
 func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 	a.awaitEarlierSteps(ctx)
-	a.injectFault(0)
+	a.strikeAfterTool(0)
+	defer a.holdCall(ctx)
 	a.activity.enter(contract.PhaseTool, call.Tool)
 	if call.Tool == contract.ToolSay || call.Tool == contract.ToolAsk {
 		return nil
@@ -57,11 +58,7 @@ func (a *attempt) toolEnded(call tools.Call) {
 		a.say(call.Subject, call.Tool == contract.ToolAsk)
 	}
 	a.activity.leave(contract.PhaseTool)
-	a.mu.Lock()
-	a.toolCalls++
-	count := a.toolCalls
-	a.mu.Unlock()
-	a.injectFault(count)
+	a.holdResult()
 }
 
 // toolFailed gives an end to a call that has no exec.completed or message for one.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/fsutil"
@@ -34,7 +35,10 @@ const (
 	CodeAdapterLost         = "adapter_lost"
 )
 
-var errDeadline = errors.New("the turn's deadline has passed")
+var (
+	errDeadline = errors.New("the turn's deadline has passed")
+	errHung     = errors.New("the attempt has taken too long")
+)
 
 // Outcome is how a turn ended.
 type Outcome struct {
@@ -46,6 +50,16 @@ type Outcome struct {
 	Hint    string
 	// FaultMissed means that the turn ended before its fault was due.
 	FaultMissed bool
+	// Staged has, for each fault that happened, all the points that the brain was at.
+	Staged [][]scenario.Point
+	// Hung means that an attempt outlasted SessionOptions.Patience.
+	Hung bool
+
+	// unstopped is the last attempt's. afterPoint means that the turn before had a fault at a point.
+	unstopped  string
+	afterPoint bool
+	// stumble is the turn's.
+	stumble *contract.Failure
 }
 
 // turn is what lasts across the attempts at one turn.
@@ -58,9 +72,11 @@ type turn struct {
 	// before is how the turn before ended. It is empty for the first.
 	before contract.YieldReason
 
-	attempt    atomic.Pointer[attempt]
-	faultFired atomic.Bool
-	boxLost    atomic.Bool
+	attempt   atomic.Pointer[attempt]
+	boxLost   atomic.Bool
+	afterTool sync.Once
+	staged    [][]scenario.Point
+	stagedMu  sync.Mutex
 	// commands maps the hash of each command that has run to the first attempt that ran it.
 	commands   map[[8]byte]int
 	commandsMu sync.Mutex
@@ -71,6 +87,8 @@ type turn struct {
 	openCalls sync.Map
 
 	usage contract.Usage
+	// stumble is the first failure of an attempt that met no fault.
+	stumble *contract.Failure
 }
 
 // Turn runs a turn to its end, with its retries. Ending ctx cancels it. An
@@ -85,6 +103,7 @@ func (s *Session) Turn(ctx context.Context, script scenario.Turn) (Outcome, erro
 	s.trace.Notef("the turn ended: %s", outcome.YieldReason)
 	s.trace.EndTurn()
 	outcome.Number, err = s.turns, cmp.Or(err, s.trace.Flush())
+	outcome.afterPoint, s.hadPoint = s.hadPoint, script.Fault != nil && script.Fault.At != ""
 	s.failed = s.failed || err != nil
 	return outcome, err
 }
@@ -139,11 +158,16 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 		case err != nil:
 			a.failToStart(err)
 		default:
+			stopWaiting := t.limitAttempt(ctx)
 			a.run(ctx, s.Rig().Brain(), resume)
+			stopWaiting()
 		}
 		t.usage = t.usage.Plus(a.translator.Result().Usage)
 
 		if a.failure != nil {
+			if !a.snare.hasSprung() {
+				t.stumble = cmp.Or(t.stumble, a.failure)
+			}
 			t.events.add(t.events.runtimeError(*a.failure))
 			summary, _, _ := strings.Cut(a.failure.Message, "; its log ends:")
 			s.trace.Notef("the attempt failed with %s: %s", a.failure.Code, summary)
@@ -158,6 +182,17 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 		}
 		s.noticef("retrying the turn: attempt %d of %d", number+1, MaxAttempts)
 	}
+}
+
+func (t *turn) limitAttempt(ctx context.Context) (stop func() bool) {
+	if t.session.options.Patience == nil {
+		return func() bool { return false }
+	}
+	return time.AfterFunc(t.session.options.Patience(t.script), func() {
+		if t.cancel(errHung); errors.Is(context.Cause(ctx), errHung) {
+			t.session.Crash()
+		}
+	}).Stop
 }
 
 // readyBrain says why, if the brain has to be restarted.
@@ -182,8 +217,8 @@ func (s *Session) readyBrain(ctx context.Context) (resume bool, err error) {
 
 func (t *turn) finish(last *attempt) Outcome {
 	s, events := t.session, t.events
-	outcome := Outcome{Failure: last.failure, Hint: last.hint, FaultMissed: t.script.Fault != nil && !t.faultFired.Load()}
-	outcome.YieldReason = last.yieldReason()
+	outcome := Outcome{Failure: last.failure, Hint: last.hint, Staged: t.stagedSoFar(), Hung: errors.Is(last.aborted, errHung), unstopped: last.unstopped, stumble: t.stumble}
+	outcome.YieldReason, outcome.FaultMissed = last.yieldReason(), len(outcome.Staged) < len(t.script.Fault.Strikes())
 	t.endModelCalls()
 	events.beginClosing()
 	switch {
@@ -219,20 +254,4 @@ func (t *turn) finish(last *attempt) Outcome {
 	s.usage.Add(t.usage, outcome.Scripted)
 	s.lastEnd = outcome.YieldReason
 	return outcome
-}
-
-// injectFault stages the script's fault, once, if it is due after this many tool calls.
-func (t *turn) injectFault(toolCalls int) {
-	fault := t.script.Fault
-	if fault == nil || fault.AfterTool != toolCalls || t.faultFired.Swap(true) {
-		return
-	}
-	t.session.noticef("injecting the fault: %s", fault.Kind)
-	t.session.trace.Notef("injecting the fault: %s", fault.Kind)
-	if fault.Kind == scenario.FaultCancel {
-		t.cancel(context.Canceled)
-		return
-	}
-	t.boxLost.Store(fault.Kind == scenario.FaultLoseBox)
-	t.session.Crash()
 }

@@ -44,6 +44,10 @@ func (a *attempt) failIfTooLarge(ctx context.Context) bool {
 }
 
 func (a *attempt) judgeBrokenStream(b *brain.Brain, err error) {
+	if errors.Is(err, errDoneLost) {
+		a.fail(CodeBrainCrashed, true, "%v", err)
+		return
+	}
 	if errors.As(err, new(*contract.LineTooLongError)) {
 		b.Kill()
 		a.fail(CodeLineTooLong, false, "%v", err)

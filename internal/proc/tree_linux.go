@@ -74,7 +74,7 @@ func descendants(root int) []int {
 	children := map[int][]int{}
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			parent := parentOf(pid)
+			_, parent := parseStat(readProc(pid, "stat"))
 			children[parent] = append(children[parent], pid)
 		}
 	}
@@ -84,16 +84,4 @@ func descendants(root int) []int {
 		delete(children, found[i])
 	}
 	return found
-}
-
-// parentOf returns 0 for a process that is gone.
-func parentOf(pid int) int {
-	stat := readProc(pid, "stat")
-	// The name may hold anything; after it come the state and the parent.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 2 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(string(fields[1])) // the kernel wrote it
-	return parent
 }

@@ -3,9 +3,11 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os"
 	"syscall"
+	"time"
 )
 
 // Self returns a path that starts this executable again.
@@ -23,3 +25,9 @@ func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgi
 
 // Sockets needs Linux's /proc.
 func (p *Process) Sockets() ([]Socket, error) { return nil, errors.ErrUnsupported }
+
+// Usage needs Linux's /proc.
+func (p *Process) Usage() (Usage, error) { return Usage{}, errors.ErrUnsupported }
+
+// AwaitRest cannot see what the child does without Linux's /proc, so it gives it a moment.
+func (p *Process) AwaitRest(context.Context) { time.Sleep(50 * time.Millisecond) }

@@ -30,12 +30,15 @@ const (
 	createdAnnotation = "org.opencontainers.image.created"
 	// kindAnnotation repeats the artifact type, which some registries get wrong in their lists.
 	kindAnnotation = "dev.opencomputer.runtime.attachment"
+	deepAnnotation = "dev.opencomputer.runtime.deep"
 )
 
 // Attachment is a document that refers to a release's digest.
 type Attachment struct {
 	Kind    AttachmentKind
 	Content []byte
+	// Deep marks a report that has the deep checks. It is attached even if there is one without them, and then counts over that.
+	Deep bool
 }
 
 // Source says where a release came from. It is kept out of the image, whose
@@ -70,6 +73,9 @@ func (u *uploadSet) addAttachments(subject manifest, attachments []Attachment, n
 	for _, attachment := range attachments {
 		kind := string(attachment.Kind)
 		annotations := map[string]string{kindAnnotation: kind, createdAnnotation: now.UTC().Format(time.RFC3339)}
+		if attachment.Deep {
+			annotations[deepAnnotation] = "true"
+		}
 		m, err := u.addDocument(document{artifactType: kind, content: attachment.Content, annotations: annotations, subject: new(subject.descriptor())})
 		if err != nil {
 			return nil, err
@@ -98,9 +104,11 @@ func (r *Repository) referrers(ctx context.Context, subject v1.Hash) (entries []
 	return index.Manifests, byTag, err
 }
 
-func hasKind(entries []v1.Descriptor, kind AttachmentKind) bool {
-	return slices.ContainsFunc(entries, func(entry v1.Descriptor) bool { return kindOf(entry) == kind })
+func hasKind(entries []v1.Descriptor, kind AttachmentKind, deep bool) bool {
+	return slices.ContainsFunc(entries, func(entry v1.Descriptor) bool { return kindOf(entry) == kind && (!deep || isDeep(entry)) })
 }
+
+func isDeep(entry v1.Descriptor) bool { return entry.Annotations[deepAnnotation] != "" }
 
 // lacking returns the attachments of kinds that a digest does not have yet.
 func (r *Repository) lacking(ctx context.Context, subject v1.Hash, attachments []Attachment) ([]Attachment, error) {
@@ -108,7 +116,7 @@ func (r *Repository) lacking(ctx context.Context, subject v1.Hash, attachments [
 		return nil, nil
 	}
 	entries, _, err := r.referrers(ctx, subject)
-	return slices.DeleteFunc(slices.Clone(attachments), func(a Attachment) bool { return hasKind(entries, a.Kind) }), err
+	return slices.DeleteFunc(slices.Clone(attachments), func(a Attachment) bool { return hasKind(entries, a.Kind, a.Deep) }), err
 }
 
 // attach stores the referrers, but for those that an interrupted push got as far as.
@@ -120,7 +128,7 @@ func (r *Repository) attach(ctx context.Context, subject v1.Hash, referrers []re
 	if err != nil {
 		return err
 	}
-	referrers = slices.DeleteFunc(referrers, func(one referrer) bool { return hasKind(entries, kindOf(one.entry)) })
+	referrers = slices.DeleteFunc(referrers, func(one referrer) bool { return hasKind(entries, kindOf(one.entry), isDeep(one.entry)) })
 	err = each(ctx, referrers, func(ctx context.Context, _ int, one referrer) error {
 		return r.putManifest(ctx, one.manifest.digest.String(), one.manifest)
 	})
@@ -144,7 +152,7 @@ func (r *Repository) attachment(ctx context.Context, entries []v1.Descriptor, ki
 		return nil, nil
 	}
 	newest := slices.MaxFunc(entries, func(a, b v1.Descriptor) int {
-		return cmp.Compare(a.Annotations[createdAnnotation], b.Annotations[createdAnnotation])
+		return cmp.Or(cmp.Compare(a.Annotations[deepAnnotation], b.Annotations[deepAnnotation]), cmp.Compare(a.Annotations[createdAnnotation], b.Annotations[createdAnnotation]))
 	})
 	m, found, err := r.lookUp(ctx, newest.Digest.String())
 	if !found {

@@ -21,6 +21,8 @@ type PushOptions struct {
 	// Validate proves a build before any of it is uploaded, and returns the
 	// report to attach. If it is nil, the version is published without one.
 	Validate func(ctx context.Context, built *Built) (report []byte, err error)
+	// Deep means that its report has the deep checks.
+	Deep bool
 	// Channel, if set, is moved to the version. Force moves it without a passing report.
 	Channel string
 	Force   bool
@@ -145,7 +147,7 @@ func (p *push) attachments(ctx context.Context, built *Built, source registry.So
 		if err != nil {
 			return nil, err
 		}
-		attachments = append(attachments, registry.Attachment{Kind: registry.Report, Content: report})
+		attachments = append(attachments, registry.Attachment{Kind: registry.Report, Content: report, Deep: p.Deep})
 	}
 	return attachments, nil
 }

@@ -21,6 +21,8 @@ func (s *Scenario) checkBlanks(file *yamlfile.File) error {
 		case part == "expect" && !slices.Contains([]string{"yield_reason", "says", "files"}, key):
 			return problem.New(problem.Local, "%s: this part of %s is blank, so it checks nothing", place, key).
 				Hint(`give it a value, in quotes if that holds "#" or ","; or remove it`)
+		case part == "fault" && key != "after_tool":
+			return problem.New(problem.Local, "%s: the fault's %s is blank", place, key).Hint("give it a value, or remove it")
 		case len(s.Warnings) == maxWarnings:
 		case part == "expect" && key == "says":
 			s.Warnings = append(s.Warnings, fmt.Sprintf(`%s: says is blank, so it checks nothing; put a text that starts with "#" in quotes`, place))

@@ -28,14 +28,18 @@ type Expect struct {
 	// The limits are nil if there is none.
 	MaxTokens     *int64 `yaml:"max_tokens,omitempty"`
 	MaxModelCalls *int   `yaml:"max_model_calls,omitempty"`
+	// MaxProcesses counts those of the brain that it did not start with.
+	MaxProcesses *int `yaml:"max_processes,omitempty"`
 }
 
 // Sent is what the turn's last main request should hold. A text in Tools is a whole name.
 type Sent struct {
 	System  Matches `yaml:"system,omitempty"`
 	History Matches `yaml:"history,omitempty"`
-	Model   Matches `yaml:"model,omitempty"`
-	Tools   Matches `yaml:"tools,omitempty"`
+	// Once are texts that the user's messages do not repeat.
+	Once  Matches `yaml:"once,omitempty"`
+	Model Matches `yaml:"model,omitempty"`
+	Tools Matches `yaml:"tools,omitempty"`
 }
 
 // CallPattern describes a tool call. A file may give the tool's name alone.
@@ -95,11 +99,15 @@ func (e *Expect) check(file *yamlfile.File, path string) error {
 	}
 	if s := e.Sent; s != nil {
 		err = cmp.Or(err, s.System.check(file, keys("sent", "system")...), s.History.check(file, keys("sent", "history")...),
-			s.Model.check(file, keys("sent", "model")...), s.Tools.check(file, keys("sent", "tools")...))
+			s.Once.check(file, keys("sent", "once")...), s.Model.check(file, keys("sent", "model")...), s.Tools.check(file, keys("sent", "tools")...))
 	}
 	switch {
 	case err != nil:
 		return err
+	case e.Sent != nil && slices.ContainsFunc(e.Sent.Once, func(m Match) bool { return m.Not != nil }):
+		return file.Errorf(path+".sent.once", "once cannot count a `not`").Hint("give a text or a regex; `history: {not: …}` rules one out")
+	case e.MaxProcesses != nil && *e.MaxProcesses < 0:
+		return file.Errorf(path+".max_processes", "max_processes cannot be negative").Hint("give 0 if the turn must leave none behind")
 	case e.MaxTokens != nil && *e.MaxTokens < 0:
 		return file.Errorf(path+".max_tokens", "max_tokens cannot be negative").Hint("give the most tokens that the turn may take")
 	case e.MaxModelCalls != nil && *e.MaxModelCalls < 0:

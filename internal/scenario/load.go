@@ -71,11 +71,8 @@ func (t *Turn) check(file *yamlfile.File, path string) error {
 		}
 	}
 	if t.Fault != nil {
-		if err := yamlfile.OneOf(file, path+".fault.kind", &t.Fault.Kind, FaultCrash, FaultLoseBox, FaultCancel); err != nil {
+		if err := t.Fault.check(file, path+".fault"); err != nil {
 			return err
-		}
-		if t.Fault.AfterTool < 0 {
-			return file.Errorf(path+".fault.after_tool", "after_tool cannot be negative").Hint("the turn's first tool call is 1")
 		}
 	}
 	return t.Expect.check(file, path+".expect")

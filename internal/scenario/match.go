@@ -51,6 +51,14 @@ func (m Match) Index(text string) int {
 	return -1
 }
 
+// Count is how often a Text or a Regex matches.
+func (m Match) Count(text string) int {
+	if m.Regex == "" {
+		return strings.Count(text, m.Text)
+	}
+	return len(regexp.MustCompile("(?m)"+m.Regex).FindAllStringIndex(text, -1))
+}
+
 // Hold reports whether all of them do.
 func (all Matches) Hold(text string) bool {
 	return !slices.ContainsFunc(all, func(m Match) bool { return !m.Holds(text) })

@@ -79,21 +79,3 @@ func (r Reply) ToolCalls() []Call {
 	}
 	return r.Calls
 }
-
-// FaultKind is a production failure that a dry run can stage.
-type FaultKind string
-
-// A crash keeps the box; losing the box keeps only the last checkpoint.
-const (
-	FaultCrash   FaultKind = "crash"
-	FaultLoseBox FaultKind = "lose-box"
-	FaultCancel  FaultKind = "cancel"
-)
-
-// Fault happens once in a turn.
-type Fault struct {
-	Kind FaultKind `yaml:"kind"`
-	// AfterTool counts tool calls from 1. At 0 the fault comes as soon as the
-	// brain has begun the turn.
-	AfterTool int `yaml:"after_tool"`
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/validate/explore"
 )
 
 // Level says how much depends on a check.
@@ -32,6 +33,8 @@ type Check struct {
 	Needs []string `json:"needs,omitempty"`
 	// Managed means that oc must control the brain's process or its model.
 	Managed bool `json:"managed"`
+	// Deep means that it is made only when asked for.
+	Deep bool `json:"deep,omitempty"`
 
 	judge judge
 }
@@ -42,7 +45,7 @@ func Checks() []Check { return builtIn(trials{}) }
 // builtIn gives the checks a run's trials to judge by.
 func builtIn(t trials) []Check {
 	return slices.Concat(healthChecks(t), turnChecks(t), streamChecks(t), toolChecks(t), limitChecks(t),
-		cancelChecks(t), errorChecks(t), modelChecks(t), stateChecks(t), secretChecks(t), platformChecks(t))
+		cancelChecks(t), errorChecks(t), modelChecks(t), stateChecks(t), secretChecks(t), platformChecks(t), deepChecks())
 }
 
 // Find returns the check that has this ID.
@@ -83,8 +86,13 @@ type finding struct {
 	// moot is for a skip: the rule is about something that this brain does not do.
 	moot bool
 	// misses are a scenario's expectations that did not hold.
-	misses   []expect.Miss
-	evidence evidence
+	misses []expect.Miss
+	// failures each have a scenario. untried says what a search had left when it stopped for them.
+	failures []*explore.Failure
+	untried  string
+	// incomplete is for a skip that must not pass for a pass.
+	incomplete bool
+	evidence   evidence
 }
 
 func breach(sent, expected, got string, args ...any) *finding {
@@ -118,6 +126,11 @@ func (f *finding) fixedBy(fix string) *finding {
 // inapplicable keeps a skip from blocking a strict run.
 func (f *finding) inapplicable() *finding {
 	return f.with(func(f *finding) { f.moot = true })
+}
+
+// unfinished makes a skip block any run.
+func (f *finding) unfinished() *finding {
+	return f.with(func(f *finding) { f.incomplete = true })
 }
 
 // mild makes a breach a warning, whatever the check's level.

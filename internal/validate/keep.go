@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/oc-runtime/oc/internal/localrun/store"
@@ -21,7 +22,7 @@ func (s *suite) keepSessions(report *Report) {
 			continue
 		}
 		if kept[seen.dir] == "" && len(kept) < store.MaxKept {
-			id, err := store.New(s.Home).Keep(s.ctx, seen.dir, result.ID, s.Origin)
+			id, err := store.New(s.Home).Keep(context.WithoutCancel(s.ctx), seen.dir, result.ID, s.Origin)
 			if err != nil {
 				s.warnings.Say(err.Error())
 				return

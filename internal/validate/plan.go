@@ -16,9 +16,11 @@ type Plan struct {
 	// and is reported only if it then fails.
 	Selected []Check
 
-	all, scenarios []Check
-	accepted       []string
-	scenariosAlone bool
+	// all leaves out the deep checks, unless they are asked for.
+	all, scenarios      []Check
+	scripts             []*scenario.Scenario
+	accepted, arguments []string
+	scenariosAlone      bool
 }
 
 // Choice is what a plan is made of.
@@ -28,6 +30,8 @@ type Choice struct {
 	Own bool
 	// ScenariosAlone leaves out the built-in checks.
 	ScenariosAlone bool
+	// Deep adds the deep checks, as does naming one in Only.
+	Deep bool
 	// Only selects the checks that match a glob or a group, or all if it is empty.
 	Only     []string
 	Settings project.Validate
@@ -37,7 +41,7 @@ type Choice struct {
 
 // NewPlan checks a choice.
 func NewPlan(choice Choice) (*Plan, error) {
-	p := &Plan{accepted: choice.Settings.AcceptedFailures, scenariosAlone: choice.ScenariosAlone}
+	p := &Plan{accepted: choice.Settings.AcceptedFailures, scenariosAlone: choice.ScenariosAlone, scripts: choice.Scenarios, arguments: choice.Arguments}
 	for _, script := range choice.Scenarios {
 		p.scenarios = append(p.scenarios, scenarioCheck(script, choice))
 	}
@@ -49,6 +53,9 @@ func NewPlan(choice Choice) (*Plan, error) {
 		}
 	}
 	only := slices.Clone(choice.Only)
+	if !choice.Deep && !NamesDeep(only) {
+		p.all = slices.DeleteFunc(p.all, func(c Check) bool { return c.Deep })
+	}
 	if p.scenariosAlone {
 		p.all = p.scenarios
 		for i, pattern := range only {
@@ -82,6 +89,11 @@ func NewPlan(choice Choice) (*Plan, error) {
 func (c Check) matches(pattern string) bool {
 	matched, _ := path.Match(pattern, c.ID) // NewPlan refuses a bad pattern
 	return matched || pattern == c.ID || pattern == Group(c.ID)
+}
+
+// Deep reports whether a deep check is selected.
+func (p *Plan) Deep() bool {
+	return slices.ContainsFunc(p.Selected, func(c Check) bool { return c.Deep })
 }
 
 func (p *Plan) selects(id string) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/scenario"
+	"github.com/oc-runtime/oc/internal/validate/explore"
 )
 
 // ReportVersion is the format of a Report's JSON.
@@ -45,6 +46,8 @@ type Report struct {
 	// LeftOut counts the checks that were not selected.
 	LeftOut    int     `json:"left_out"`
 	DurationMS float64 `json:"duration_ms"`
+	// Deep is the search for faults, if there was one.
+	Deep *explore.Result `json:"deep,omitempty"`
 	// Command is the one that makes such a report.
 	Command string `json:"-"`
 }
@@ -63,6 +66,9 @@ type Result struct {
 	// Misses are a scenario's expectations that did not hold, and Place is where the first is written.
 	scenario.Place
 	Misses []expect.Miss `json:"misses,omitempty"`
+	// Failures are a deep check's, each with a scenario. Untried is what its search had left when it stopped for one.
+	Failures []explore.Failure `json:"failures,omitempty"`
+	Untried  string            `json:"untried,omitempty"`
 	// Session was kept to show the failure, and Open is the command that shows it.
 	Session string `json:"session,omitempty"`
 	Open    string `json:"-"`
@@ -70,6 +76,8 @@ type Result struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// Inapplicable marks a skip whose rule is about something that the brain does not do.
 	Inapplicable bool `json:"inapplicable,omitempty"`
+	// Incomplete marks a skip of a check that was begun and not finished.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// DurationMS is that of the trials behind the verdict, which other checks share.
 	DurationMS float64 `json:"duration_ms"`
 }
@@ -80,8 +88,10 @@ func (r Result) Breached() bool { return r.Status == Fail || r.Status == Warn }
 // Field is a labelled part of a failure.
 type Field struct{ Label, Text string }
 
-// CommandLabel is that of the field which holds a command to copy.
-const CommandLabel = "trace"
+const traceLabel, replayLabel = "trace", "replay"
+
+// IsCommand reports whether the text is to be copied.
+func (f Field) IsCommand() bool { return f.Label == traceLabel || f.Label == replayLabel }
 
 // parts are a scenario's misses, or else the one way in which the check failed.
 func (r Result) parts() []expect.Miss {
@@ -97,14 +107,20 @@ func (r Result) Fields() []Field {
 	for _, miss := range r.parts() {
 		fields = append(fields, Field{"at", miss.Place.String()}, Field{"expected", miss.Expected}, Field{"got", miss.Got})
 	}
-	fields = append(fields, Field{"fix", r.Hint}, Field{CommandLabel, r.Open})
+	if fields = append(fields, Field{"fix", r.Hint}); len(r.Failures) > 0 {
+		fields = nil
+	}
+	for _, failure := range r.Failures {
+		fields = append(fields, failureFields(failure)...)
+	}
+	fields = append(fields, Field{"left", r.Untried}, Field{traceLabel, r.Open})
 	return slices.DeleteFunc(fields, func(f Field) bool { return f.Text == "" })
 }
 
 // Blocks reports whether a result keeps the report from being OK.
 func (r *Report) Blocks(result Result) bool {
 	strictly := result.Status == Warn || result.Status == Skip && result.Level == Must && !result.Inapplicable
-	return !result.Accepted && (result.Status == Fail || r.Strict && strictly)
+	return !result.Accepted && (result.Status == Fail || result.Incomplete || r.Strict && strictly)
 }
 
 // Blocking returns the IDs of the results that keep the report from being OK.
@@ -124,6 +140,18 @@ func (r *Report) Blocking() (ids []string, onlySkipped bool) {
 		return skipped, len(skipped) > 0
 	}
 	return ids, false
+}
+
+// Portable leaves out the paths of this machine, for a report that is published.
+func (r Report) Portable() Report {
+	r.Checks = slices.Clone(r.Checks)
+	for i, result := range r.Checks {
+		r.Checks[i].Failures = slices.Clone(result.Failures)
+		for n := range result.Failures {
+			r.Checks[i].Failures[n].Path, r.Checks[i].Failures[n].Replay = "", ""
+		}
+	}
+	return r
 }
 
 // Summary counts the results. It always says how much was not checked.

@@ -9,6 +9,7 @@ import (
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/markdown"
+	"github.com/oc-runtime/oc/internal/validate/explore"
 )
 
 // Annotations returns a GitHub Actions workflow command for each failure and warning, and for each of
@@ -67,6 +68,9 @@ func (r *Report) Markdown() string {
 			line += ": " + result.Message
 		}
 		all = append(all, line)
+	}
+	if r.Deep != nil {
+		blocks = append(blocks, markdown.CodeBlock("text", strings.Join(append(r.Deep.Grid(0, explore.Cell.Symbol, strings.Clone), r.Deep.Legend()), "\n")))
 	}
 	blocks = append(blocks, "<details><summary>All checks</summary>", markdown.CodeBlock("text", strings.Join(all, "\n")), "</details>")
 	return strings.Join(blocks, "\n\n") + "\n\n"

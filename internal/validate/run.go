@@ -22,6 +22,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/once"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/validate/explore"
 )
 
 // Options configure a run.
@@ -41,10 +42,19 @@ type Options struct {
 	// Timeout bounds each turn, and Parallel the brains that run at once. Zero is the default.
 	Timeout  time.Duration
 	Parallel int
-	// Decided is given each verdict as it is reached, and Warn what the author
-	// should know besides. Both may be nil, and are called from several goroutines.
-	Decided func(Result)
-	Warn    func(string)
+	// Budget and Seed are those of the search for faults. A Budget of zero is the default.
+	Budget time.Duration
+	Seed   uint64
+	// Decided is given each verdict as it is reached, Searched how far that search is, and Warn what
+	// the author should know besides. Each may be nil, and is called from several goroutines.
+	Decided  func(Result)
+	Searched func(explore.Progress)
+	Warn     func(string)
+	// SlowCommandBegan may be nil too.
+	SlowCommandBegan func()
+
+	// slowCommand replaces SlowCommand.
+	slowCommand time.Duration
 }
 
 // suite is one run.
@@ -63,6 +73,9 @@ type suite struct {
 	shared *harness
 	// cramped is whether a brain has run with the disk all but full.
 	cramped atomic.Bool
+	// search is nil unless a check has asked for it.
+	search    *explore.Result
+	searching sync.Once
 }
 
 type verdict struct {
@@ -72,7 +85,7 @@ type verdict struct {
 	evidence evidence
 }
 
-// Run makes the plan's checks. An error means that they could not be made.
+// Run makes the plan's checks. An error means that they could not be made. A deep run whose ctx has ended also returns what it found by then.
 func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err error) {
 	began := time.Now()
 	temp, err := fsutil.NewTemp(options.Dir, "validate-")
@@ -91,7 +104,9 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 		}
 	}
 	for _, check := range slices.Concat(builtIn(s.trials), p.scenarios) {
-		s.verdicts[check.ID] = sync.OnceValue(func() verdict { return s.decide(check) })
+		if !check.Deep || p.Deep() {
+			s.verdicts[check.ID] = sync.OnceValue(func() verdict { return s.decide(check) })
+		}
 	}
 
 	var deciding sync.WaitGroup
@@ -111,7 +126,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 			return nil, err
 		}
 	}
-	if s.ctx.Err() != nil {
+	if s.ctx.Err() != nil && (ctx.Err() == nil || !p.Deep()) {
 		return nil, context.Cause(s.ctx)
 	}
 	if report = p.report(s); !report.OK && s.cramped.Load() {
@@ -119,7 +134,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (report *Report, err er
 	}
 	s.keepSessions(report)
 	report.DurationMS = contract.Milliseconds(time.Since(began))
-	return report, nil
+	return report, ctx.Err()
 }
 
 // Manner softens the model for the two checks whose accepted failure would keep every other from being made.
@@ -133,7 +148,10 @@ func Manner(settings project.Validate) (manner simulator.Manner) {
 func newSuite(ctx context.Context, options Options) *suite {
 	s := &suite{Options: options, verdicts: map[string]func() verdict{}, warnings: once.New(options.Warn)}
 	s.ctx, s.abandon = context.WithCancelCause(ctx)
-	s.Timeout = cmp.Or(s.Timeout, play.DefaultTimeout)
+	s.Timeout, s.Budget = cmp.Or(s.Timeout, play.DefaultTimeout), cmp.Or(s.Budget, DefaultBudget)
+	if s.Searched == nil {
+		s.Searched = func(explore.Progress) {}
+	}
 	if s.Parallel = cmp.Or(s.Parallel, play.DefaultParallel()); s.URL != "" {
 		s.Parallel = 1
 	}
@@ -162,7 +180,7 @@ func (p *Plan) report(s *suite) *Report {
 		}
 	}
 	blocking, _ := report.Blocking()
-	report.OK = len(blocking) == 0
+	report.OK, report.Deep = len(blocking) == 0, s.search
 	return report
 }
 
@@ -176,12 +194,18 @@ func (s *suite) decide(check Check) verdict {
 		if needed := s.verdicts[id](); needed.Status != Pass {
 			// What the brain does not do at all, such as ask, is for the needed check to object to.
 			v.Inapplicable = Group(check.ID) == Group(requestCheck) && needed.Status == Skip && needed.cause == ""
+			v.Incomplete = needed.Incomplete
 			return v.skippedFor(needed)
 		}
 	}
 	c := &checkRun{suite: s}
 	found := check.judge(c)
 	v.DurationMS = contract.Milliseconds(c.took)
+	// Ending the run kills the brains, so what they did since then says nothing. A search keeps only what came before.
+	if s.ctx.Err() != nil && (found == nil || check.ID == SlowToolCheck || found.failures == nil && !found.incomplete) {
+		v.Message, v.Incomplete = "the run was interrupted", true
+		return v
+	}
 	if found == nil {
 		v.Status = Pass
 		return v
@@ -195,10 +219,11 @@ func (s *suite) decide(check Check) verdict {
 		return v.skippedFor(verdict{Result: Result{ID: cause, Status: Fail}})
 	}
 	v.Status, v.Message = cmp.Or(found.status, map[Level]Status{Must: Fail, Should: Warn}[check.Level]), found.got
-	v.Inapplicable = found.moot
+	v.Inapplicable, v.Incomplete = found.moot, found.incomplete
 	if v.Breached() {
 		v.Sent, v.Expected, v.Hint, v.Misses = found.sent, found.expected, cmp.Or(found.fix, check.Fix), found.misses
 		v.Message, v.evidence = s.Secrets().String(v.Message), found.evidence
+		v.Failures, v.Untried = s.reproductions(check, found.failures), found.untried
 	}
 	if len(v.Misses) > 0 {
 		v.Place = v.Misses[0].Place

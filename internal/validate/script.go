@@ -23,6 +23,8 @@ type traits struct {
 	streams, thinks, oneCallAtATime bool
 	// offered are the tools that the model was told of.
 	offered []string
+	// aheadOfLoop counts the requests that came before the first of the agent's loop.
+	aheadOfLoop int
 	// contractOnly means that the brain refuses the fields that the platform adds to a turn.
 	contractOnly bool
 	// These have failed a check already, so later turns do not wait them out.

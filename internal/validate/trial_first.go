@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
+	"slices"
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/brain"
@@ -61,6 +62,7 @@ func (t *firstTrial) stage(h *harness) {
 			t.api, t.streams, t.thinks, t.oneCallAtATime = request.API, request.Stream, simulator.ShowsThinking(request), request.OneCallAtATime
 		}
 	}
+	t.aheadOfLoop = max(0, slices.IndexFunc(t.turn.requests, t.inLoop))
 	t.keyAtRest = h.findKey()
 }
 

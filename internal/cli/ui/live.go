@@ -27,6 +27,14 @@ func (u *UI) Live(render func(spinner string) []string) (stop func()) {
 	})
 }
 
+// Periodically stands in for Live where there is no terminal, as in CI: it says how far a long job is, four times a minute.
+func (u *UI) Periodically(progress func() string) (stop func()) {
+	if u.Animated() {
+		return func() {}
+	}
+	return every(15*time.Second, func() { u.Progressf("%s", progress()) })
+}
+
 func (u *UI) setLive(lines []string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

@@ -24,7 +24,9 @@ type Brain struct {
 	// FirstHealth is that first ready answer.
 	FirstHealth Health
 
-	log proc.Tail
+	// startedWith counts its processes at that time.
+	startedWith int
+	log         proc.Tail
 	// masked leads to log, and holds back what may be the start of a secret.
 	masked  io.WriteCloser
 	release sync.Once
@@ -128,7 +130,8 @@ func (b *Brain) awaitReady(ctx context.Context) error {
 			return problem.New(problem.Runtime, "the brain %w before it was ready", b.Process.Wait()).
 				Hint("the command must stay in the foreground, serving HTTP on 127.0.0.1:$%s; fix what its log shows", contract.EnvBrainPort)
 		case err == nil && health.Ready():
-			b.FirstHealth = health
+			usage, _ := b.Process.Usage() // ExtraProcesses meets the same error
+			b.FirstHealth, b.startedWith = health, usage.Processes
 			return b.checkOwnsPort()
 		case err == nil:
 			lastAnswer = fmt.Sprintf("%d %.200s", health.StatusCode, bytes.TrimSpace(health.Body))
@@ -199,4 +202,17 @@ func (b *Brain) AwaitIdle(ctx context.Context) error {
 		}
 	}()
 	return b.Client.AwaitIdle(ctx)
+}
+
+// ExtraProcesses counts those beyond what the brain had when it was ready. Since they may be
+// ending, it waits a while for no more than few to be left. The error is that of Listeners.
+func (b *Brain) ExtraProcesses(ctx context.Context, few int) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, contract.CancelGrace)
+	defer cancel()
+	for poll := newPoller(); ; {
+		usage, err := b.Process.Usage()
+		if extra := max(0, usage.Processes-b.startedWith); err != nil || extra <= few || poll.wait(ctx) != nil {
+			return extra, err
+		}
+	}
 }

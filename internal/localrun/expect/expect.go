@@ -27,7 +27,27 @@ type Miss struct {
 	Fix string `json:"-"`
 	// Sentence, if set, says it better than the two parts do when they are joined.
 	Sentence string `json:"-"`
+	// Topic is set for the misses that a fault tends to cause.
+	Topic Topic `json:"-"`
+	// Match goes with History and Repeated.
+	Match scenario.Match `json:"-"`
 }
+
+// Topic is what a miss is about.
+type Topic string
+
+// The turn ended wrongly or not at all, its fault never came, or the brain did not stop for that;
+// the model was sent too little, or a message twice; a call or a process outlasted its turn.
+const (
+	Ending    Topic = "ending"
+	Hung      Topic = "hung"
+	Unstaged  Topic = "unstaged"
+	Busy      Topic = "busy"
+	History   Topic = "history"
+	Repeated  Topic = "repeated"
+	Stray     Topic = "stray"
+	Processes Topic = "processes"
+)
 
 func (m Miss) String() string {
 	text := m.Sentence
@@ -46,6 +66,8 @@ type Evidence struct {
 	Trace   *trace.Reader
 	// Number counts the session's turns from 1.
 	Number int
+	// AfterPoint means that the turn before had a fault at a point.
+	AfterPoint bool
 	// Scripted means that the scripted model played the turn.
 	Scripted bool
 	// ReadFile copies a file from hands.
@@ -70,6 +92,13 @@ func Misses(ctx context.Context, script scenario.Turn, evidence Evidence) ([]Mis
 		return nil, j.err
 	} else if j.turn.Trace == nil {
 		return nil, fmt.Errorf("turn %d has no trace", j.Number)
+	}
+	if j.AfterPoint {
+		before, err := j.Session.Turn(ctx, j.Number-1, j.Trace, trace.MaxReadBytes)
+		if err != nil {
+			return nil, err
+		}
+		j.checkStrays(before)
 	}
 	j.checkSent()
 	j.checkScriptPlayed()

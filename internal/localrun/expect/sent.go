@@ -9,19 +9,23 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 func (j *judge) checkSent() {
 	sent, steps := j.script.Expect.Sent, j.turn.Trace.Steps()
+	if len(steps) == 0 { // a retry may find the work done
+		steps = slices.DeleteFunc(slices.Clone(j.turn.Trace.Model), func(call *trace.ModelCall) bool { return call.Side })
+	}
 	if sent == nil {
 		return
 	} else if len(steps) == 0 {
 		j.miss(j.at("sent"), "a request to the model", "the turn made none")
 		return
 	}
-	var prompt wire.Prompt
-	if prompt, j.err = j.Trace.Prompt(j.turn.Trace, steps[len(steps)-1]); j.err != nil {
+	prompt, err := j.Trace.Prompt(j.turn.Trace, steps[len(steps)-1])
+	if j.err = cmp.Or(j.err, err); err != nil {
 		return
 	}
 	system := prompt.System
@@ -33,6 +37,12 @@ func (j *judge) checkSent() {
 	for i, match := range sent.System {
 		if text := strings.Join(system, "\n"); !match.Holds(text) {
 			j.miss(j.at("sent", "system", i), "the system prompt "+toVerb("hold", match), "it has %s", j.nearest(text, match))
+		}
+	}
+	for i, match := range sent.Once {
+		if count := match.Count(userText(prompt.History)); count > 1 {
+			miss := j.miss(j.at("sent", "once", i), "the user's messages "+toVerb("hold", match)+" only once", "they hold it %d times", count)
+			miss.Topic, miss.Match = Repeated, match
 		}
 	}
 	j.checkHistory(slices.DeleteFunc(prompt.History, func(e wire.Entry) bool { return e.Kind == wire.KindSystem }))
@@ -62,6 +72,7 @@ func (j *judge) checkHistory(history []wire.Entry) {
 		}
 		miss := j.miss(j.at("sent", "history", i), "the history "+toVerb("hold", match), "the model was sent %s from the user, and the nearest is %s",
 			english.Plural(len(messages), "text", ""), j.nearest(strings.Join(lines, "\n"), match))
+		miss.Topic, miss.Match = History, match
 		if slices.ContainsFunc(history, func(e wire.Entry) bool { return e.Kind == wire.KindReference }) {
 			miss.Got += "; the rest is with the provider, and not in the trace"
 		} else if j.Number > 1 && match.Not == nil && slices.Equal(messages, []string{strings.TrimSpace(j.script.Input)}) {

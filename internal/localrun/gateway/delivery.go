@@ -54,6 +54,7 @@ func (d *delivery) whole(response *http.Response) {
 		return
 	}
 	d.observer.Progress()
+	d.holdMidway()
 	body = d.live.Secret().JSON(body)
 	failed := response.StatusCode >= 400
 	if failed {
@@ -124,6 +125,7 @@ func (d *delivery) pump(body io.Reader, send func(sse.Event, wire.Delta)) error 
 			d.token()
 		}
 		if d.reply.Done && !ended {
+			d.holdMidway()
 			d.conclude()
 		}
 		send(event, delta)
@@ -132,6 +134,14 @@ func (d *delivery) pump(body io.Reader, send func(sse.Event, wire.Delta)) error 
 		}
 	}
 	return io.ErrUnexpectedEOF
+}
+
+// holdMidway comes before the brain has the reply's end.
+func (d *delivery) holdMidway() {
+	if d.midway != nil {
+		d.midway()
+		d.abortIfAbandoned()
+	}
 }
 
 // conclude reports the call.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -30,6 +31,9 @@ const (
 type Observer struct {
 	// Began is called when it has been read.
 	Began func(Request)
+	// Hold follows Began, and may block until ctx ends. What it returns, unless that is nil,
+	// is called once the brain has a part of the reply, and may block too.
+	Hold func(ctx context.Context) (midway func())
 	// Progress is called as the reply flows.
 	Progress func()
 	// Ended follows Began, before the brain has the reply's last bytes.
@@ -57,10 +61,10 @@ type Call struct {
 	Broke *Refusal
 }
 
-// After returns an observer that tells first and then o. None of its fields is nil.
+// After returns an observer that tells first and then o, which alone may hold. No other field is nil.
 func (o Observer) After(first Observer) Observer {
 	return Observer{
-		Began: both(first.Began, o.Began), Ended: both(first.Ended, o.Ended),
+		Began: both(first.Began, o.Began), Hold: o.Hold, Ended: both(first.Ended, o.Ended),
 		Refused: both(first.Refused, o.Refused), TurnedAway: both(first.TurnedAway, o.TurnedAway),
 		Progress: func() {
 			for _, progress := range []func(){first.Progress, o.Progress} {
@@ -95,11 +99,15 @@ type exchange struct {
 	observer Observer
 	started  time.Time
 	ended    bool
+	// midway is nil unless the reply is to be held there.
+	midway func()
 }
 
-func (o Observer) begin(request Request) *exchange {
+func (o Observer) begin(ctx context.Context, request Request) *exchange {
 	x := &exchange{Call: Call{Request: request}, observer: o, started: time.Now()}
-	o.Began(request)
+	if o.Began(request); o.Hold != nil {
+		x.midway = o.Hold(ctx)
+	}
 	return x
 }
 

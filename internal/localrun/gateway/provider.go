@@ -61,7 +61,7 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, api API) {
 		return
 	}
 	request.Main = script.IsMain(request)
-	x := observer.begin(request)
+	x := observer.begin(r.Context(), request)
 	defer x.end()
 	if g.options.Managed {
 		refusal = rules.CheckManaged(request, g.placeholder)

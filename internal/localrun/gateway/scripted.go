@@ -11,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // play lets the simulator answer in a provider's place.
@@ -34,6 +35,12 @@ func (g *Gateway) play(ctx context.Context, w http.ResponseWriter, x *exchange, 
 		x.end()
 		writeFailure(w, x.Request.API, reply.Error, message, reply.RetryAfter)
 		return
+	}
+	if x.midway != nil {
+		reply.Cut = scenario.CutDrop
+		x.Reply = reply
+		defer x.midway() // which keeps the connection open, after Write has panicked
+		script.Answer(x.Request, reply).Write(w)
 	}
 	answer := script.Answer(x.Request, reply)
 	if answer.Fault != nil {

@@ -2,6 +2,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun"
+	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -28,8 +30,8 @@ type Options struct {
 	Origin store.Origin
 	// Home is OC_HOME, which a workspace is copied without. The session is made in a store under Dir.
 	Home, Dir string
-	// Timeout bounds each turn, besides the brain's start and the waits that the script asks for.
-	Timeout time.Duration
+	// Timeout bounds each attempt at a turn, besides the waits that the script asks for, and the Slack, which is 30 s unless set.
+	Timeout, Slack time.Duration
 }
 
 // Run is a scenario that is being played.
@@ -46,37 +48,59 @@ func Open(ctx context.Context, script *scenario.Scenario, options Options) (*Run
 	if err != nil {
 		return nil, err
 	}
+	r, err := start(ctx, log, options)
+	if err == nil && script.Workspace != "" {
+		if err := hands.CopyIn(ctx, r.Rig().Workspace, script.Workspace, options.Home); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
+	return r, err
+}
+
+// Fork is Open for a copy of a session in the same store, which nobody else is writing or copying.
+func Fork(ctx context.Context, id string, options Options) (*Run, error) {
+	options.Origin.Managed = options.Managed
+	log, err := store.New(options.Dir).Fork(ctx, id, options.Origin, options.Launcher.Isolated())
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, log, options)
+}
+
+func start(ctx context.Context, log *store.Writer, options Options) (*Run, error) {
+	options.Patience = options.patience
 	session, err := localrun.Open(ctx, log, options.SessionOptions)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Session: session, options: options, release: context.AfterFunc(ctx, session.Crash)}
-	if script.Workspace != "" {
-		if err := hands.CopyIn(ctx, session.Rig().Workspace, script.Workspace, options.Home); err != nil {
-			return nil, errors.Join(err, r.Close())
+	return &Run{Session: session, options: options, release: context.AfterFunc(ctx, session.Crash)}, nil
+}
+
+func (o Options) patience(turn scenario.Turn) time.Duration {
+	limit := o.Timeout + cmp.Or(o.Slack, contract.StartTimeout)
+	for _, reply := range turn.Model {
+		limit += reply.Delay
+		for _, call := range reply.ToolCalls() {
+			if seconds, _ := call.Args["timeout"].(int); call.Tool == contract.ToolBash && seconds > 0 {
+				limit += time.Duration(min(seconds, int(contract.MaxTurnDuration.Seconds()))) * time.Second
+			}
 		}
 	}
-	return r, nil
+	if turn.Expect.YieldReason == contract.YieldDeadlineExceeded {
+		limit += o.Config.Agent.TurnDeadline()
+	}
+	return limit
 }
 
 // Play runs the next turn and judges it, as Session.Judge does.
 func (r *Run) Play(ctx context.Context, turn scenario.Turn) (localrun.Outcome, error) {
-	limit := contract.StartTimeout + r.options.Timeout
-	for _, reply := range turn.Model {
-		limit += localrun.MaxAttempts * reply.Delay
-	}
-	if turn.Expect.YieldReason == contract.YieldDeadlineExceeded {
-		limit += r.options.Config.Agent.TurnDeadline()
-	}
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	outcome, err := r.Turn(limited, turn)
+	outcome, err := r.Turn(ctx, turn)
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return outcome, errors.Join(err, ctx.Err())
-	case limited.Err() != nil:
-		late := fmt.Sprintf("the turn was still running after %s; --timeout gives it longer", limit)
-		return outcome, problem.New(problem.Runtime, "%w", localrun.Unmet{{Place: turn.Source.At(), Expected: "the turn to end", Got: late, Sentence: late}})
+	case outcome.Hung:
+		late := fmt.Sprintf("the turn was still running after %s; --timeout gives it longer", r.options.patience(turn))
+		return outcome, problem.New(problem.Runtime, "%w", localrun.Unmet{{Place: turn.Source.At(), Expected: "the turn to end", Got: late, Sentence: late, Topic: expect.Hung}})
 	}
 	return outcome, r.Judge(ctx, turn, outcome)
 }
