@@ -52,10 +52,12 @@ func TestEverySourceIsEmbedded(t *testing.T) {
 	}
 }
 
-func TestNodeStartersShareTheirHTTPSide(t *testing.T) {
+func TestNodeStartersShareWhatKnowsNoSDK(t *testing.T) {
 	for _, other := range []string{"codex", "pi"} {
-		if diff := cmp.Diff(read(t, "claude/src/server.ts"), read(t, other+"/src/server.ts")); diff != "" {
-			t.Errorf("server.ts differs (-claude +%s):\n%s", other, diff)
+		for _, file := range []string{"/src/server.ts", "/src/rewind.ts"} {
+			if diff := cmp.Diff(read(t, "claude"+file), read(t, other+file)); diff != "" {
+				t.Errorf("%s differs (-claude +%s):\n%s", file, other, diff)
+			}
 		}
 	}
 }

@@ -73,7 +73,7 @@ func descendants(root int) []int {
 	entries, _ := os.ReadDir("/proc") // oc starts its supervisors through /proc, so it is there
 	children := map[int][]int{}
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && inSomeSession(pid) {
 			_, parent := parseStat(readProc(pid, "stat"))
 			children[parent] = append(children[parent], pid)
 		}
@@ -84,4 +84,10 @@ func descendants(root int) []int {
 		delete(children, found[i])
 	}
 	return found
+}
+
+// inSomeSession cheaply rules out the kernel's threads, which are most of /proc. A supervisor begins a session.
+func inSomeSession(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err != nil || session != 0
 }

@@ -1,14 +1,14 @@
 // One turn of the Claude Agent SDK.
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type HookCallback, type Options, query, type SDKResultMessage } from "@anthropic-ai/claude-agent-sdk";
+import { rewind } from "./rewind.js";
 import type { Outcome, Turn } from "./server.js";
 import { skillOptions } from "./skills.js";
 
-export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<Outcome> {
+export async function runTurn({ id, prompt, config, signal, emit }: Turn): Promise<Outcome> {
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
-  await mkdir(journal, { recursive: true });
+  rewind(join(journal, ".claude", "projects"), id);
 
   let asked = false;
   const stopAfterAsk: HookCallback = async () => {

@@ -3,7 +3,6 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { PassThrough } from "node:stream";
 import { createSdkMcpServer, type HookCallback, type Options, query, tool } from "@anthropic-ai/claude-agent-sdk";
-import { z } from "zod";
 import type { Turn } from "./server.js";
 
 // The platform restarts the brain when its skills change.
@@ -23,7 +22,7 @@ export async function skillOptions(base: Options, config: Turn["config"], asked:
     settingSources: ["user"], // "project" would also load CLAUDE.md from the folders above
     skills: names,
     tools: ["Skill"],
-    mcpServers: { ...base.mcpServers, skills: fileServer(dir) },
+    mcpServers: { ...base.mcpServers, skills: await fileServer(dir) },
     strictMcpConfig: true,
     allowedTools: [...(base.allowedTools ?? []), "mcp__skills__read_skill_file"],
     hooks: { ...base.hooks, PostToolBatch: [...(base.hooks?.PostToolBatch ?? []), { hooks: [countStep] }] },
@@ -57,7 +56,8 @@ async function listSkills(options: Options): Promise<string> {
   return ["These skills are available through the Skill tool:", ...lines].join("\n");
 }
 
-function fileServer(dir: string) {
+async function fileServer(dir: string) {
+  const { z } = await import("zod"); // a brain with no skills starts sooner without it
   const read = tool(
     "read_skill_file",
     "Reads a file of a skill, which no other tool can reach. To run one, first write a copy to the workspace.",

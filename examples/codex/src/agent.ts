@@ -1,9 +1,10 @@
 // One turn of the Codex SDK.
 import { addAbortListener } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Codex, type ThreadOptions } from "@openai/codex-sdk";
 import { openGate } from "./gate.js";
+import { rewind } from "./rewind.js";
 import type { Outcome, Turn } from "./server.js";
 
 // These would act in the brain's box, call other hosts, or retry for ever.
@@ -17,10 +18,10 @@ const MODEL_CATALOG = join(import.meta.dirname, "..", "models.json");
 
 const OPENAI = { base_url: "https://api.openai.com/v1", auth_env: "OPENAI_API_KEY" };
 
-export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<Outcome> {
+export async function runTurn({ id, prompt, config, signal, emit }: Turn): Promise<Outcome> {
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
-  mkdirSync(join(journal, "sessions"), { recursive: true });
+  rewind(join(journal, "sessions"), id);
 
   await using gate = await openGate(config.mcp_endpoint, config.max_turns);
   const managed = config.endpoint_profile?.mode === "managed" ? config.endpoint_profile : undefined;

@@ -1,8 +1,11 @@
 // The HTTP side of a brain: the health probe, one turn at a time, and the step
 // stream. It knows nothing of the SDK, which is in agent.ts.
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { runTurn } from "./agent.js";
+
+// An import would also load Node's WebSocket client, which adds a tenth of a second to each start.
+const { createServer } = process.getBuiltinModule("node:http");
 
 const CONTRACT_VERSION = "1";
 
@@ -31,6 +34,8 @@ interface Managed {
 
 /** What runTurn is given. It returns an Outcome, or throws if the turn failed. */
 export interface Turn {
+  /** The same for each attempt at a turn. */
+  id: string;
   prompt: string;
   config: TurnRequest["config"] & { system_prompt: string; max_turns: number };
   /** Aborts when the platform cancels the turn. Stop within 5 seconds. */
@@ -77,6 +82,7 @@ async function serveTurn(req: IncomingMessage, res: ServerResponse): Promise<voi
   let seq = 0;
   try {
     const reason = await runTurn({
+      id: request.turn_id,
       prompt: request.input.map((item) => item.content).join("\n\n"),
       config: { system_prompt: "", max_turns: 24, ...request.config },
       signal: cancel.signal,

@@ -3,9 +3,9 @@ import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { Outcome, Turn } from "./server.js";
 import { closeSession, openSession } from "./session.js";
 
-export async function runTurn({ prompt, config, signal, emit }: Turn): Promise<Outcome> {
+export async function runTurn({ id, prompt, config, signal, emit }: Turn): Promise<Outcome> {
   let asked = false;
-  const session = await openSession(config, (pi) => {
+  const session = await openSession(id, config, (pi) => {
     pi.on("tool_result", (event) => {
       asked ||= event.toolName === "mcp__oc__ask" && !event.isError;
     });

@@ -1,5 +1,4 @@
 // Sets pi up for the platform: its proxy, its tools and its state directory.
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import {
   type AgentSession,
@@ -13,6 +12,7 @@ import {
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { EnvHttpProxyAgent, install, setGlobalDispatcher } from "undici";
+import { rewind } from "./rewind.js";
 import type { Turn } from "./server.js";
 import { listSkills, serveSkills } from "./skills.js";
 
@@ -23,12 +23,16 @@ install();
 const modelRuntime = await ModelRuntime.create();
 
 /** Opens the conversation for one turn: the platform's tools are there for only that long. */
-export async function openSession(config: Turn["config"], extension: ExtensionFactory): Promise<AgentSession> {
+export async function openSession(
+  turnId: string,
+  config: Turn["config"],
+  extension: ExtensionFactory,
+): Promise<AgentSession> {
   const model = chooseModel(config);
 
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
-  await mkdir(journal, { recursive: true });
+  rewind(journal, turnId);
   const skills = join(journal, ".agents", "skills");
 
   // Cache warming would call the model between turns.

@@ -74,8 +74,13 @@ type Failure struct {
 	// Session is the folder of a session that shows it in its last turn.
 	Session string `json:"-"`
 
-	first *cell
-	seen  *symptom
+	cases []failed
+}
+
+// failed is a cell, and how.
+type failed struct {
+	*cell
+	seen *symptom
 }
 
 // Count is how many cells of a kind of fault are like this.
@@ -138,9 +143,10 @@ func (r *Result) note(c *cell, marks map[string]Cell) Cell {
 		mark = marks[seen.cause]
 		i := slices.IndexFunc(r.Failures, func(f *Failure) bool { return f.Kind == kind && f.Mark == mark })
 		if i < 0 {
-			i, r.Failures = len(r.Failures), append(r.Failures, &Failure{Mark: mark, Kind: kind, first: c, seen: seen})
+			i, r.Failures = len(r.Failures), append(r.Failures, &Failure{Mark: mark, Kind: kind})
 		}
-		r.Failures[i].Where = append(r.Failures[i].Where, c.faults()+" in "+c.subject.name)
+		f := r.Failures[i]
+		f.Where, f.cases = append(f.Where, c.faults()+" in "+c.subject.name), append(f.cases, failed{c, seen})
 	}
 	if c.verdict.repeat != nil {
 		add("", c.verdict.repeat)
@@ -149,17 +155,4 @@ func (r *Result) note(c *cell, marks map[string]Cell) Cell {
 		add(c.kind(), c.verdict.failure)
 	}
 	return mark
-}
-
-// reproduce does not shorten a story that takes a timeout to fail.
-func (e *explorer) reproduce(f *Failure) {
-	told, seen := f.first.story, f.seen
-	told.countsInput = f.Kind == ""
-	if !seen.slow {
-		var recurs bool
-		told, seen, recurs = e.shrink(f.first.subject, told, seen)
-		f.Unsteady = !recurs && e.ctx.Err() == nil
-	}
-	f.Expected, f.Got, f.Fix, f.Session = seen.expected, seen.got, seen.fix, seen.dir
-	f.Script = told.scenario(seen.turn)
 }

@@ -9,9 +9,27 @@ import (
 // maxShrinkRuns bounds the search for one failure's shortest story.
 const maxShrinkRuns = 30
 
+// reproduce gives a failure its scenario. At the edge of a race a failure comes and goes, so cases further in are tried too.
+func (e *explorer) reproduce(f *Failure) {
+	var told story
+	var seen *symptom
+	for _, i := range slices.Compact([]int{0, len(f.cases) / 3, 2 * len(f.cases) / 3}) {
+		c := f.cases[i]
+		told, seen, f.Unsteady = c.story, c.seen, false
+		// What takes a timeout to fail is not played again.
+		if told.countsInput = f.Kind == ""; seen.slow || e.ctx.Err() != nil {
+			break
+		}
+		if told, seen, f.Unsteady = e.shrink(c.subject, told, seen); !f.Unsteady {
+			break
+		}
+	}
+	f.Expected, f.Got, f.Fix, f.Session, f.Script = seen.expected, seen.got, seen.fix, seen.dir, told.scenario(seen.turn)
+}
+
 // shrink takes parts from a story for as long as it still shows its symptom. Each try begins a new
-// session, as `test` does. recurs is false if not even the whole story showed it there.
-func (e *explorer) shrink(s *subject, best story, seen *symptom) (_ story, _ *symptom, recurs bool) {
+// session, as `test` does. unsteady means that what is left did not show it when it was played again.
+func (e *explorer) shrink(s *subject, best story, seen *symptom) (_ story, _ *symptom, unsteady bool) {
 	shows := func(told story) (shown bool) {
 		e.Occupy(false, func() error {
 			v, err := e.tell(s, told, false)
@@ -20,7 +38,7 @@ func (e *explorer) shrink(s *subject, best story, seen *symptom) (_ story, _ *sy
 				found = v.repeat
 			}
 			if shown = err == nil && found != nil && found.cause == seen.cause; shown {
-				best, seen, recurs = told, found, true
+				best, seen = told, found
 			}
 			return err
 		})
@@ -32,10 +50,8 @@ func (e *explorer) shrink(s *subject, best story, seen *symptom) (_ story, _ *sy
 			next++
 		}
 	}
-	for tries := 0; !recurs && tries < 2; tries++ {
-		shows(best)
-	}
-	return best, seen, recurs
+	steady := shows(best)
+	return best, seen, !steady && e.ctx.Err() == nil
 }
 
 // cuts lists the stories that have one part less, the largest parts first.
