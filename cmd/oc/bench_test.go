@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/starter"
 	"github.com/oc-runtime/oc/internal/testkit"
+	"github.com/oc-runtime/oc/internal/validate"
 )
 
 // benchDesk has oc as it is released on its PATH, rather than this test binary.
@@ -71,24 +74,56 @@ func BenchmarkBashCall(b *testing.B) {
 	b.ReportMetric(throughOC/bare, "times-bare")
 }
 
-// BenchmarkValidate times the whole of `validate --strict` on a new project, once its setup has run.
-func BenchmarkValidate(b *testing.B) {
+// benchStarters gives each starter a new project whose setup has run, and a way to validate it.
+func benchStarters(b *testing.B, measure func(b *testing.B, check func(flags ...string) validate.Report)) {
 	for _, template := range starter.Templates() {
 		b.Run(template, func(b *testing.B) {
 			if template != "fake" {
 				testkit.NeedSDKs(b)
 			}
 			d := benchDesk(b, "")
-			run := func(args ...string) {
-				if output, err := d.command(args...).CombinedOutput(); err != nil {
+			if output, err := d.command("init", "agent", "--template", template).CombinedOutput(); err != nil {
+				b.Fatalf("%v\n%s", err, output)
+			}
+			check := func(flags ...string) (report validate.Report) {
+				output, err := d.command(append([]string{"validate", "agent", "--strict", "--json"}, flags...)...).Output()
+				if err = cmp.Or(err, json.Unmarshal(output, &report)); err != nil {
 					b.Fatalf("%v\n%s", err, output)
 				}
+				return report
 			}
-			run("init", "agent", "--template", template)
-			run("validate", "agent", "--only", "health.ready")
-			for b.Loop() {
-				run("validate", "agent", "--strict")
-			}
+			check("--only", "health.ready")
+			measure(b, check)
 		})
 	}
+}
+
+// BenchmarkValidate times the whole of `validate --strict`.
+func BenchmarkValidate(b *testing.B) {
+	benchStarters(b, func(b *testing.B, check func(...string) validate.Report) {
+		for b.Loop() {
+			check()
+		}
+	})
+}
+
+// BenchmarkDeep times the whole of `validate --strict --deep`.
+func BenchmarkDeep(b *testing.B) {
+	benchStarters(b, func(b *testing.B, check func(...string) validate.Report) {
+		for b.Loop() {
+			b.ReportMetric(float64(check("--deep").Deep.Runs), "runs")
+		}
+	})
+}
+
+// BenchmarkFaultRuns divides the runs by the time of the search alone, with its rehearsals and the checks that it waits for.
+func BenchmarkFaultRuns(b *testing.B) {
+	benchStarters(b, func(b *testing.B, check func(...string) validate.Report) {
+		var runs, ms float64
+		for b.Loop() {
+			report := check("--only", "deep.crash,deep.lose-box,deep.cancel")
+			runs, ms = runs+float64(report.Deep.Runs), ms+report.DurationMS
+		}
+		b.ReportMetric(1000*runs/ms, "runs/s")
+	})
 }

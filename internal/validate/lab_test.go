@@ -66,7 +66,7 @@ func (l *lab) fromSource(t *testing.T, quirks string) Options {
 	}
 	return Options{
 		Runtime: localrun.Runtime{Config: p.Config, Skills: bundle, Launcher: brain.FromSource{Project: p, Environ: l.setting.Environ}},
-		Setting: l.setting, Dir: t.TempDir(),
+		Setting: l.setting, Dir: t.TempDir(), Seed: DefaultSeed, slowCommand: 4 * time.Second,
 		Timeout: 5 * time.Minute, // on a busy machine, the race detector takes long over a flood
 	}
 }
@@ -90,7 +90,11 @@ func (l *lab) fromImage(t *testing.T, quirks string) Options {
 }
 
 func runPlan(t *testing.T, options Options, only ...string) *Report {
-	plan, err := NewPlan(Choice{Only: only})
+	return runChoice(t, options, Choice{Only: only})
+}
+
+func runChoice(t *testing.T, options Options, choice Choice) *Report {
+	plan, err := NewPlan(choice)
 	must(t, err)
 	report, err := plan.Run(t.Context(), options)
 	must(t, err)

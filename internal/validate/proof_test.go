@@ -14,8 +14,12 @@ import (
 )
 
 func TestEveryCheckHasAFaultyBrain(t *testing.T) {
+	faults := testbrain.Faults()
+	for _, fault := range testbrain.DeepFaults(true) {
+		faults = append(faults, fault.Fault)
+	}
 	for _, check := range Checks() {
-		if !slices.ContainsFunc(testbrain.Faults(), func(f testbrain.Fault) bool { return f.Check == check.ID }) {
+		if !slices.ContainsFunc(faults, func(f testbrain.Fault) bool { return f.Check == check.ID }) {
 			t.Errorf("%s catches no brain of testbrain.Faults", check.ID)
 		}
 	}
@@ -25,15 +29,8 @@ func TestEveryCheckHasAFaultyBrain(t *testing.T) {
 // group of checks that is meant for it, and in a full run all the others too.
 func TestProof(t *testing.T) {
 	lab := newLab(t)
-	// A run mostly waits, so more of them fit on the machine than t.Parallel would allow.
-	var runs errgroup.Group
-	runs.SetLimit(5)
-	run := func(name string, test func(*testing.T)) {
-		runs.Go(func() error {
-			t.Run(name, test)
-			return nil
-		})
-	}
+	run, wait := sideBySide(t)
+	defer wait()
 	for _, fault := range testbrain.Faults() {
 		only := Group(fault.Check)
 		if testkit.Full() {
@@ -46,13 +43,26 @@ func TestProof(t *testing.T) {
 	for _, oddity := range testbrain.Oddities() {
 		run("legal/"+oddity.Quirks, func(t *testing.T) { wantPasses(t, oddity.Passes, lab.validate(t, oddity.Quirks)) })
 	}
-	_ = runs.Wait()
+}
+
+// sideBySide is for runs that mostly wait, so that more of them fit on the machine than t.Parallel would allow.
+func sideBySide(t *testing.T) (run func(name string, test func(*testing.T)), wait func()) {
+	var runs errgroup.Group
+	runs.SetLimit(5)
+	run = func(name string, test func(*testing.T)) {
+		runs.Go(func() error {
+			t.Run(name, test)
+			return nil
+		})
+	}
+	return run, func() { _ = runs.Wait() }
 }
 
 func TestACorrectBrainPasses(t *testing.T) {
 	lab := newLab(t)
-	t.Run("source", func(t *testing.T) { wantPasses(t, len(Checks())-2, lab.validate(t, "")) })
-	t.Run("image", func(t *testing.T) { wantPasses(t, len(Checks()), runPlan(t, lab.fromImage(t, "escapes-skills"))) })
+	plain := len(Checks()) - len(deepChecks())
+	t.Run("source", func(t *testing.T) { wantPasses(t, plain-2, lab.validate(t, "")) })
+	t.Run("image", func(t *testing.T) { wantPasses(t, plain, runPlan(t, lab.fromImage(t, "escapes-skills"))) })
 }
 
 func wantOnly(t *testing.T, fault testbrain.Fault, report *Report) {

@@ -99,7 +99,7 @@ func (r *Run) Play(ctx context.Context, turn scenario.Turn) (localrun.Outcome, e
 	case err != nil || ctx.Err() != nil:
 		return outcome, errors.Join(err, ctx.Err())
 	case outcome.Hung:
-		late := fmt.Sprintf("the turn was still running after %s; --timeout gives it longer", r.options.patience(turn))
+		late := fmt.Sprintf("the turn was still running after %s; --timeout gives it longer", r.options.patience(turn).Round(time.Second))
 		return outcome, problem.New(problem.Runtime, "%w", localrun.Unmet{{Place: turn.Source.At(), Expected: "the turn to end", Got: late, Sentence: late, Topic: expect.Hung}})
 	}
 	return outcome, r.Judge(ctx, turn, outcome)

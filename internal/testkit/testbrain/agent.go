@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,10 @@ type agent struct {
 	out      *stream
 	tools    *toolClient
 	messages []object
-	asked    bool
+	// savedTurn is the last turn in messages, and turnStart the index of its first.
+	savedTurn string
+	turnStart int
+	asked     bool
 	// inputTokens is the count of the last streamed reply.
 	inputTokens int
 	// steps counts the model requests, and resumed means that an earlier turn was loaded.
@@ -25,7 +27,7 @@ type agent struct {
 	resumed bool
 }
 
-func (a *agent) run(ctx context.Context) (err error) {
+func (a *agent) run(ctx context.Context) error {
 	if err := a.out.copy(os.Getenv("STEPS")); err != nil {
 		return err
 	}
@@ -33,14 +35,16 @@ func (a *agent) run(ctx context.Context) (err error) {
 	if a.is("one-abort-signal") && a.aborted.Load() {
 		return errors.New("already aborted")
 	}
-	if a.is("stale-lock") {
-		lock := filepath.Join(a.request.Config.StateDir, "lock")
-		if err := os.Mkdir(lock, 0o700); err != nil {
-			return err
-		}
-		defer os.Remove(lock)
-	}
-	if a.tools, err = a.connect(ctx, a.request.Config.MCPEndpoint); err != nil {
+	a.age()
+	return a.whileLocked(a.is("stale-lock"), func() error { return a.converse(ctx) })
+}
+
+func (a *agent) converse(ctx context.Context) (err error) {
+	err = a.whileLocked(a.is("locks-to-connect") || a.is("locks-to-recover") && a.request.Attempt > 1, func() (err error) {
+		a.tools, err = a.connect(ctx, a.request.Config.MCPEndpoint)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	closeEvents := a.openEvents(ctx)
@@ -54,10 +58,16 @@ func (a *agent) run(ctx context.Context) (err error) {
 	if err := a.load(); err != nil {
 		return err
 	}
+	finished := a.rewind()
 	for _, input := range a.request.Input {
-		a.messages = append(a.messages, object{"role": "user", "content": input.Content})
+		if !finished && (a.request.Attempt < 2 || !a.is("trusts-first-attempt")) {
+			a.messages = append(a.messages, object{"role": "user", "content": input.Content})
+		}
 	}
-	if !a.is("no-model") {
+	if a.is("saves-input-first") {
+		_ = a.save()
+	}
+	if !a.is("no-model") && !finished {
 		if err := a.loop(ctx); err != nil {
 			return err
 		}
@@ -66,6 +76,9 @@ func (a *agent) run(ctx context.Context) (err error) {
 		return errors.New("superseded by another turn")
 	}
 	a.out.step(object{"type": "result", "usage": object{"input_tokens": a.inputTokens, "output_tokens": 1}})
+	if a.is("saves-after-done") {
+		return nil
+	}
 	return a.save()
 }
 
@@ -97,6 +110,9 @@ func (a *agent) loop(ctx context.Context) error {
 			return ctx.Err()
 		}
 		a.remember("user", results)
+		if err := a.refreshTools(ctx, a.is("tears-journal-after-results")); err != nil {
+			return err
+		}
 		if a.asked && !a.is("goes-on-after-ask") {
 			return nil
 		}
@@ -146,7 +162,10 @@ func (a *agent) callTools(ctx context.Context, reply answer) (results []object, 
 		text, err := "", errors.New("not run")
 		runs := (reply.StopReason != "max_tokens" || a.is("runs-cut-call")) && (!a.asked || a.is("goes-on-after-ask"))
 		if runs {
-			text, err = a.tools.call(ctx, name, arguments)
+			if err := a.refreshTools(ctx, len(results) == 0 && a.is("tears-journal-after-reply")); err != nil {
+				return nil, err
+			}
+			text, err = a.call(ctx, block["id"], name, arguments)
 		}
 		if err != nil && strings.Contains(err.Error(), "aborted") {
 			return nil, err // the endpoint may learn of a cancel before the brain does

@@ -118,7 +118,10 @@ func (a *agent) ask(ctx context.Context, tools []object) (reply answer, _ error)
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
 	a.steps++
 	url, header, request := a.modelRequest(tools)
-	body, err := post(ctx, transport, url, header, request)
+	body, err := post(ctx, deafTransport{transport, a.is("deaf-while-streaming")}, url, header, request)
+	if ctx.Err() != nil && err != nil {
+		a.replyAborted(body)
+	}
 	switch {
 	case err != nil && (!errors.Is(err, io.ErrUnexpectedEOF) || !a.is("ignores-dropped-stream")):
 		return reply, err

@@ -10,10 +10,11 @@ import (
 	"unicode/utf8"
 )
 
-// turnRequest has the fields of the contract, and the profile.
+// turnRequest has the fields of the contract, the attempt and the profile.
 type turnRequest struct {
 	ContractVersion string `json:"contract_version"`
 	TurnID          string `json:"turn_id"`
+	Attempt         int
 	Input           []struct{ Role, Content string }
 	Config          struct {
 		Model        string

@@ -31,6 +31,8 @@ type brain struct {
 	mcp                          atomic.Pointer[toolClient]
 	// leftover is an earlier turn that goes on when the next begins.
 	leftover atomic.Pointer[agent]
+	// hoard is what a brain has leaked.
+	hoard []any
 }
 
 func (b *brain) is(quirk string) bool { return slices.Contains(b.quirks, quirk) }
@@ -169,7 +171,10 @@ func (b *brain) serveTurn(w http.ResponseWriter, r *http.Request, request turnRe
 				log.Fatal("AbortError: this operation was aborted") //nolint:gocritic // dying with the stream unclosed is the fault
 			}
 		}
-		out.done(a.asked, err)
+		if out.done(a.asked, err); err == nil && b.is("saves-after-done") {
+			time.Sleep(250 * time.Millisecond) // as a debounced write does
+			_ = a.save()
+		}
 		if a.asked && b.is("runs-on-after-ask") {
 			time.AfterFunc(100*time.Millisecond, a.goOn)
 		} else if a.asked && b.is("wakes-in-next-turn") {

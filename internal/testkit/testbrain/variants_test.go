@@ -21,6 +21,10 @@ func TestListedQuirksAreTheImplementedOnes(t *testing.T) {
 	for _, oddity := range Oddities() {
 		lists = append(lists, oddity.Quirks)
 	}
+	for _, fault := range DeepFaults(true) {
+		lists = append(lists, fault.Quirks)
+	}
+	lists = slices.Concat(lists, DeepOddities(), []string{Hanging})
 	listed := slices.Compact(slices.Sorted(strings.SplitSeq(strings.Join(lists, ","), ",")))
 
 	implemented := map[string]bool{}

@@ -87,8 +87,9 @@ func Run(ctx context.Context, options Options) *Result {
 		}
 	}
 	e.tellAll(singles, len(e.drawPairs(singles)))
-	// A fault that fails alone would only fail again, but one that was not tried still counts as left.
-	e.tellAll(e.drawPairs(slices.DeleteFunc(slices.Clone(singles), func(c *cell) bool { return c.verdict != nil && !c.passed() })), 0)
+	// A fault that fails alone, or may hang, would only do so again. One that there was no time for still counts, as left.
+	singles = slices.DeleteFunc(singles, func(c *cell) bool { return !c.passed() && (c.verdict != nil || e.stalled[c.kind()]) })
+	e.tellAll(e.drawPairs(singles), 0)
 	return e.result()
 }
 
