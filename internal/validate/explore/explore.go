@@ -93,25 +93,36 @@ func Run(ctx context.Context, options Options) *Result {
 	return e.result()
 }
 
-// tellAll gives each kind of fault its own workers, so that a brain which hangs after all three does so at the same time.
+// tellAll starts the workers on different kinds of fault, so that a brain which hangs after all three does so at the same time.
 func (e *explorer) tellAll(cells []*cell, toCome int) {
 	e.update(func() { e.cells, e.expected = append(e.cells, cells...), toCome })
-	var workers sync.WaitGroup
+	// These go last, since the run for the point before them often serves them too.
+	late := func(c *cell) bool {
+		stage, _ := c.strikes[0].At.Split()
+		return stage == scenario.ModelAsked || stage == scenario.ToolRunning || stage == scenario.Done
+	}
+	var queues []chan *cell
 	for _, kind := range e.Kinds {
 		queue := make(chan *cell, len(cells))
-		for _, c := range cells {
-			if c.kind() == kind {
-				queue <- c
+		for _, last := range []bool{false, true} {
+			for _, c := range cells {
+				if c.kind() == kind && late(c) == last {
+					queue <- c
+				}
 			}
 		}
 		close(queue)
-		for range (e.Parallel + len(e.Kinds) - 1) / len(e.Kinds) {
-			workers.Go(func() {
-				for c := range queue {
+		queues = append(queues, queue)
+	}
+	var workers sync.WaitGroup
+	for worker := range max(e.Parallel, len(queues)) {
+		workers.Go(func() {
+			for i := range queues {
+				for c := range queues[(worker+i)%len(queues)] {
 					e.fill(c)
 				}
-			})
-		}
+			}
+		})
 	}
 	workers.Wait()
 }
