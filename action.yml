@@ -11,6 +11,9 @@ inputs:
   strict:
     description: For validate, true to fail on warnings too
     default: "false"
+  deep:
+    description: For validate and push, true to stage faults at every point of a turn too, which takes minutes
+    default: "false"
   junit:
     description: For validate and test, a file to write a JUnit report to
   against:
@@ -79,6 +82,7 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_DIRECTORY: ${{ inputs.directory }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_DEEP: ${{ inputs.deep }}
         INPUT_JUNIT: ${{ inputs.junit }}
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_ENV_FILE: ${{ inputs.env-file }}

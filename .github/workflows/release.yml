@@ -14,7 +14,7 @@ jobs:
   release:
     needs: test
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 150
     permissions:
       contents: write
     steps:

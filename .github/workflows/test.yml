@@ -15,7 +15,7 @@ jobs:
   # The linters, the release check, and every test with none skipped. In full each night and for a release.
   all:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 150
     container:
       image: golang:1.26-bookworm
       # The tests make namespaces and run podman. --init reaps the orphans that they watch for.

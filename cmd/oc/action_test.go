@@ -135,7 +135,13 @@ func runGitLabJob(ts *testscript.TestScript, negated bool, args []string) {
 		Before []string `yaml:"before_script"`
 		Script []string
 	}
-	recipe := readYAML[struct{ Default, Validate, Push job }](storyT(ts), "docs/recipes/gitlab.yml")
+	recipe := readYAML[struct {
+Default, Validate, Push job
+Variables map[string]string
+}](storyT(ts), "docs/recipes/gitlab.yml")
+	for name, value := range recipe.Variables {
+		ts.Setenv(name, cmp.Or(ts.Getenv(name), value))
+	}
 	script := map[string]job{"validate": recipe.Validate, "push": recipe.Push}[args[0]].Script
 	err := ts.Exec("bash", "-eo", "pipefail", "-c", strings.Join(slices.Concat(recipe.Default.Before, script), "\n"))
 	if (err != nil) != negated {

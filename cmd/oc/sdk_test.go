@@ -45,6 +45,9 @@ func TestStarters(t *testing.T) {
 				folder = "no-skills"
 			}
 			t.Run(folder, func(t *testing.T) { runStories(t, path.Join("sdk", folder), extra) })
+			if template == "fake" || testkit.Full() {
+				t.Run("deep", func(t *testing.T) { runStories(t, "sdk/deep", extra) })
+			}
 			runStories(t, "sdk", extra)
 		})
 	}

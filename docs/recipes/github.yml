@@ -26,6 +26,8 @@ jobs:
         with:
           repository: ghcr.io/acme/reviewer
           channel: stable
+          # To stage faults at every point of a turn too, which takes minutes:
+          # deep: true
           # After the first release, to see on each pull request what it changes:
           # against: ghcr.io/acme/reviewer:stable
           username: ${{ github.actor }}

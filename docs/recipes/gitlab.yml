@@ -2,6 +2,9 @@
 # release archive for the runner, and OC_SHA256, its sum from checksums.txt.
 stages: [test, deploy]
 
+variables:
+  DEEP: "false" # true also stages faults at every point of a turn, which takes minutes
+
 default:
   image: node:22 # or any Debian image with curl and what your setup and build need
   before_script:
@@ -18,7 +21,7 @@ validate:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - oc runtime validate --junit report.xml
+    - oc runtime validate --deep="$DEEP" --junit report.xml
   artifacts:
     when: always
     reports:
@@ -34,7 +37,7 @@ push:
     exit_codes: 5
   script:
     - printf %s "$CI_REGISTRY_PASSWORD" | oc runtime login "$CI_REGISTRY" --username "$CI_REGISTRY_USER" --password-stdin
-    - reference=$(oc runtime push --repository "$CI_REGISTRY_IMAGE" --version "${CI_COMMIT_TAG#v}" --channel stable)
+    - reference=$(oc runtime push --deep="$DEEP" --repository "$CI_REGISTRY_IMAGE" --version "${CI_COMMIT_TAG#v}" --channel stable)
     - echo "RUNTIME_REFERENCE=$reference" | tee runtime.env
   artifacts:
     reports:

@@ -40,6 +40,8 @@ nothing; other content under a used version is exit 4.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := checks.checkDeep(cmd, nil); err != nil {
 				return err
+			} else if checks.deep && skipValidate {
+				return problem.New(problem.Local, "--deep adds checks, and --skip-validate runs none").Hint("leave out one of the two")
 			}
 			checks.target, options.Deep = args, checks.deep
 			if options.Options, err = flags.options(cmd, args); err != nil {
@@ -58,7 +60,6 @@ nothing; other content under a used version is exit 4.`,
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "build, validate and check the version, but publish nothing")
 	cmd.Flags().BoolVar(&skipValidate, "skip-validate", false, "publish without running the checks, and so without a report")
 	checks.registerDeep(cmd)
-	cmd.MarkFlagsMutuallyExclusive("deep", "skip-validate")
 	return cmd
 }
 

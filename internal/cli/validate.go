@@ -88,7 +88,6 @@ The exit code is 2 if a "must" check fails.`,
 	flags.StringVar(&explain, "explain", "", "show the rule and the fix of the check `ID`")
 	options.register(cmd, "scenarios/ of DIR")
 	options.registerDeep(cmd)
-	cmd.MarkFlagsMutuallyExclusive("url", "deep")
 	cmd.MarkFlagsMutuallyExclusive("url", "env")
 	cmd.MarkFlagsMutuallyExclusive("url", "env-file")
 	cmd.MarkFlagsMutuallyExclusive("list", "explain", "url")
@@ -101,6 +100,8 @@ func (o validateOptions) check(cmd *cobra.Command) error {
 	address, err := url.Parse(o.url)
 	switch {
 	case !cmd.Flags().Changed("url"):
+	case o.deep || validate.NamesDeep(o.only):
+		return problem.New(problem.Local, "the deep checks kill and restart the brain, which oc cannot do with --url").Hint("give the project's folder or its image instead")
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "":
 		return problem.New(problem.Local, "--url is not the plain HTTP address of a brain").Hint("write it as http://127.0.0.1:8080, without /healthz or /turn")
 	}

@@ -140,5 +140,10 @@ func (p Point) check(file *yamlfile.File, path string) error {
 	if stage, _ := p.Split(); stage != "" {
 		return nil
 	}
-	return file.Errorf(path, "%.80q is not a fault point", p).Hint("give at one of %s, where N counts from 1", strings.Trim(fmt.Sprint(Stages()), "[]"))
+	stages := strings.ReplaceAll(strings.Trim(fmt.Sprint(Stages()), "[]"), " ", ", ")
+	flaw := fmt.Sprintf("%.80q is not a fault point", p)
+	if p == "" {
+		flaw = "this fault has no point"
+	}
+	return file.Errorf(path, "%s", flaw).Hint("give at one of %s, where N counts from 1", stages)
 }
