@@ -51,6 +51,11 @@ func (f format) expect(t *testing.T, valid bool, document any) {
 // with returns the minimal document with a value at a dotted path, in which 0 is a list's only item.
 func (f format) with(t *testing.T, path string, value any) any {
 	t.Helper()
+	for prefix, document := range f.needed {
+		if strings.HasPrefix(path, prefix) {
+			return put(decode(t, document), path, value)
+		}
+	}
 	return put(decode(t, f.minimal), path, value)
 }
 

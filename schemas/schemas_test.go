@@ -25,6 +25,8 @@ type format struct {
 	load   func(dir string) error
 	// file is what load reads in dir, and minimal is the least that it may hold.
 	file, minimal string
+	// needed takes the place of minimal for the paths that start with its key.
+	needed map[string]string
 	// starters matches the files of this format in examples/.
 	starters string
 	// good and bad map a path to YAML values that are put there in minimal.
@@ -71,12 +73,13 @@ func scenarioFormat() format {
 		source: schemas.Scenario, goType: reflect.TypeFor[scenario.Scenario](),
 		load:     func(dir string) error { _, err := scenario.Load(filepath.Join(dir, "s.yaml")); return err },
 		file:     "s.yaml",
-		minimal:  `{turns: [{input: hi, fault: {kind: crash, at: start, then: {kind: crash, at: done}}, model: [{}]}]}`,
+		minimal:  `{turns: [{input: hi, fault: {kind: crash}, model: [{}]}]}`,
+		needed:   map[string]string{"turns.0.fault.then": `{turns: [{input: hi, fault: {kind: crash, at: start, then: {kind: crash, at: done}}}]}`},
 		starters: "*/scenarios/*.yaml",
 		good: map[string][]string{
 			"turns.0.model.0":       {"{call: bash, args: {a: [1]}}", "{text: a, calls: [{call: ls}]}", "{error: 400}", "{error: 599, text: a}", "{hang: true}"},
 			"turns.0.model.0.delay": {"200ms", "1m30s", "1.5s"},
-			"turns.0.fault": {"{kind: cancel}", "{kind: crash, after_tool: 0}", "{kind: cancel, at: 'tool:12:finished'}", "{kind: lose-box, at: done, then: {kind: cancel, at: start}}"},
+			"turns.0.fault":         {"{kind: cancel}", "{kind: crash, after_tool: 0}", "{kind: cancel, at: 'tool:12:finished'}", "{kind: lose-box, at: done, then: {kind: cancel, at: start}}"},
 			"turns.0.expect":        {"{max_processes: 0, sent: {once: a}}", "{says: 42, files: {count.txt: 1}}", "{max_tokens: 0, max_model_calls: 0}", "{files: {a: [b, {not: c}]}}"},
 			"turns.0.expect.says":   {"[a, 1]", "{regex: a+}", "{not: [a, {regex: b}]}"},
 			"turns.0.expect.sent":   {"{system: a, history: [b], model: {regex: c}, tools: [bash, {not: write}]}"},
@@ -84,15 +87,15 @@ func scenarioFormat() format {
 			"turns.0.expect.never":  {"[{tool: write, args: {path: .env}}]"},
 		},
 		bad: map[string][]string{
-			"turns":                    {"[]"},
-			"turns.0.input":            {`""`},
-			"turns.0.model.0":          {"{args: {a: 1}}", "{call: ls, calls: [{call: ls}]}", "{calls: [{}]}", "{error: 399}", "{error: 600}", "{error: 500, call: ls}"},
-			"turns.0.model.0.delay":    {"200", "soon", "-1s"},
-			"turns.0.fault":            {"{after_tool: 1}", "{kind: crash, after_tool: -1}", "{kind: crash, at: start, after_tool: 1}", "{kind: crash, then: {kind: crash, at: done}}"},
-			"turns.0.fault.at": {`""`, "middle", "'tool:0:running'", "'tool:01:running'", "'tool:N:running'", "'model:1:running'", "'done:1'"},
-			"turns.0.expect":           {"{max_tokens: -1}", "{max_model_calls: -1}", "{max_processes: -1}", "{sent: {prompt: a}}"},
-			"turns.0.expect.says":      {"{}", "{regex: a, not: b}", "{text: a}", "[[a]]"},
-			"turns.0.expect.calls":     {"ls", "[sh]", "[{}]", "[{tool: bash, exit_code: 256}]", "[{tool: read, args: {file: a}}]", "[{call: ls}]"},
+			"turns":                 {"[]"},
+			"turns.0.input":         {`""`},
+			"turns.0.model.0":       {"{args: {a: 1}}", "{call: ls, calls: [{call: ls}]}", "{calls: [{}]}", "{error: 399}", "{error: 600}", "{error: 500, call: ls}"},
+			"turns.0.model.0.delay": {"200", "soon", "-1s"},
+			"turns.0.fault":         {"{after_tool: 1}", "{kind: crash, after_tool: -1}", "{kind: crash, at: start, after_tool: 1}", "{kind: crash, then: {kind: crash, at: done}}"},
+			"turns.0.fault.at":      {`""`, "middle", "'tool:0:running'", "'tool:01:running'", "'tool:N:running'", "'model:1:running'", "'done:1'"},
+			"turns.0.expect":        {"{max_tokens: -1}", "{max_model_calls: -1}", "{max_processes: -1}", "{sent: {prompt: a}}"},
+			"turns.0.expect.says":   {"{}", "{regex: a, not: b}", "{text: a}", "[[a]]"},
+			"turns.0.expect.calls":  {"ls", "[sh]", "[{}]", "[{tool: bash, exit_code: 256}]", "[{tool: read, args: {file: a}}]", "[{call: ls}]"},
 		},
 	}
 }

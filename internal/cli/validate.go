@@ -227,7 +227,7 @@ func reportError(report *validate.Report, options validateOptions) error {
 	if options.scenarios != "" {
 		again = append(again, "--scenarios", options.scenarios)
 	}
-	if options.deep && options.seed != validate.DefaultSeed {
+	if report.Deep != nil && options.seed != validate.DefaultSeed {
 		again = append(again, fmt.Sprint("--seed=", options.seed))
 	}
 	if i := slices.IndexFunc(ids, func(id string) bool { return validate.Group(id) == validate.DeepGroup }); i > 0 && ids[i-1] == "model.request" {
