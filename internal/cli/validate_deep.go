@@ -69,7 +69,9 @@ func (p *deepProgress) String() string {
 	if !p.searchBegan.IsZero() {
 		text = fmt.Sprintf("%d of %d faults staged, %d failed", p.last.Done, p.last.Total, p.last.Failed)
 	}
-	if p.last.Done > 0 {
+	if p.last.Failed > 0 && p.last.Done == p.last.Total {
+		text += "; looking for the shortest scenarios"
+	} else if p.last.Done > 0 {
 		left = time.Since(p.searchBegan) * time.Duration(p.last.Total-p.last.Done) / time.Duration(p.last.Done)
 	}
 	_, slowIsDecided := p.checks.results.Load(validate.SlowToolCheck)

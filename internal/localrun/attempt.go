@@ -25,7 +25,7 @@ type attempt struct {
 	// These belong to the goroutine that reads the stream.
 	steps, skippedLines int
 	lastTextSeq         int64
-	asked               bool
+	asked, faulted      bool
 	failure             *contract.Failure
 	hint                string
 	// aborted is why the request was aborted, if it was.
@@ -66,12 +66,13 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	request.Attempt, request.Config.Resume = a.number, resume
 
 	toolsTurn := rig.Tools.Open(ctx, tools.Hooks{Request: a.holdRequest, Began: a.toolBegan, Ended: a.toolEnded, Rejected: a.toolFailed})
+	a.snare.lay()
 	done, err := a.converse(ctx, b, request, func() { a.finishTools(toolsTurn) })
 	if err != nil && ctx.Err() != nil {
 		a.aborted = context.Cause(ctx)
 		a.awaitStop(ctx, b)
 	}
-	a.snare.free()
+	a.faulted = a.snare.free()
 	toolsTurn.Close()
 	a.asked = toolsTurn.Asked()
 

@@ -32,7 +32,8 @@ type snare struct {
 	counts map[scenario.Stage]int
 	// passed are the points that nothing holds the brain at. Its next request does.
 	passed []scenario.Point
-	sprung bool
+	// set lasts from the turn's request to its end. A brain may ask its model as it starts, or later.
+	set, sprung bool
 }
 
 // newSnare has no point if no fault with one is due.
@@ -46,9 +47,23 @@ func (t *turn) newSnare() *snare {
 	return s
 }
 
-func (s *snare) free() {
+func (s *snare) lay() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.set = true
+	clear(s.counts)
+}
+
+// free lets all requests go. No fault comes after it.
+func (s *snare) free() (sprung bool) {
+	s.mu.Lock()
+	s.set, sprung = false, s.sprung
+	s.mu.Unlock()
 	s.freeTools()
-	s.freeModels()
+	if s.freeModels(); sprung {
+		<-s.struck
+	}
+	return sprung
 }
 
 func (s *snare) count(stage scenario.Stage) int {
@@ -61,7 +76,7 @@ func (s *snare) count(stage scenario.Stage) int {
 func (s *snare) pass(point scenario.Point) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.At != "" {
+	if s.set && s.At != "" {
 		s.passed = append(s.passed, point)
 	}
 }
@@ -70,6 +85,9 @@ func (s *snare) pass(point scenario.Point) {
 func (s *snare) spring(isRequest bool, here ...scenario.Point) (at []scenario.Point, held bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.set {
+		return nil, false
+	}
 	if isRequest {
 		here, s.passed = append(s.passed, here...), nil
 	}
@@ -78,11 +96,6 @@ func (s *snare) spring(isRequest bool, here ...scenario.Point) (at []scenario.Po
 	}
 	s.sprung = true
 	return here, true
-}
-
-func (s *snare) hasSprung() bool {
-	_, sprung := s.spring(false)
-	return sprung
 }
 
 // reach stages the fault if it is due here, and reports whether it has happened in this attempt.
@@ -154,12 +167,14 @@ func (a *attempt) takesDone() bool {
 	at, held := a.snare.spring(true, scenario.Done.Point(0))
 	if at != nil {
 		a.strike(a.snare.Strike, at)
-		return a.snare.Kind == scenario.FaultCrash && !a.snare.Retried()
+		close(a.snare.struck)
 	}
-	if held {
+	if held && (a.snare.Kind == scenario.FaultCancel || a.snare.Retried()) {
 		<-a.snare.struck
+		return false
 	}
-	return !held
+	a.snare.free()
+	return true
 }
 
 // strikeAfterTool stages a fault that has no point, once, if it is due after this many tool calls.

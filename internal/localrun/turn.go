@@ -165,7 +165,7 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 		t.usage = t.usage.Plus(a.translator.Result().Usage)
 
 		if a.failure != nil {
-			if !a.snare.hasSprung() {
+			if !a.faulted {
 				t.stumble = cmp.Or(t.stumble, a.failure)
 			}
 			t.events.add(t.events.runtimeError(*a.failure))

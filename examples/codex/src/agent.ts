@@ -1,6 +1,6 @@
 // One turn of the Codex SDK.
 import { addAbortListener } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Codex, type ThreadOptions } from "@openai/codex-sdk";
 import { openGate } from "./gate.js";
@@ -21,7 +21,7 @@ const OPENAI = { base_url: "https://api.openai.com/v1", auth_env: "OPENAI_API_KE
 export async function runTurn({ id, prompt, config, signal, emit }: Turn): Promise<Outcome> {
   // Only state_dir outlives the box, and "journal" there tells the platform to resume.
   const journal = join(config.state_dir, "journal");
-  rewind(join(journal, "sessions"), id);
+  if (rewind(join(journal, "sessions"), id)) dropHistoryIndex(journal);
 
   await using gate = await openGate(config.mcp_endpoint, config.max_turns);
   const managed = config.endpoint_profile?.mode === "managed" ? config.endpoint_profile : undefined;
@@ -82,6 +82,11 @@ function newCodex(journal: string, toolsUrl: string, systemPrompt: string, provi
       analytics: { enabled: false },
     },
   });
+}
+
+/** That database goes by offsets into the logs. Codex makes it again from them. */
+function dropHistoryIndex(journal: string): void {
+  for (const name of readdirSync(journal)) if (name.startsWith("thread_history_")) rmSync(join(journal, name));
 }
 
 /** A crash can come after Codex has named a thread and before it has stored it. */
