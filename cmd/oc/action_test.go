@@ -136,9 +136,9 @@ func runGitLabJob(ts *testscript.TestScript, negated bool, args []string) {
 		Script []string
 	}
 	recipe := readYAML[struct {
-Default, Validate, Push job
-Variables map[string]string
-}](storyT(ts), "docs/recipes/gitlab.yml")
+		Default, Validate, Push job
+		Variables               map[string]string
+	}](storyT(ts), "docs/recipes/gitlab.yml")
 	for name, value := range recipe.Variables {
 		ts.Setenv(name, cmp.Or(ts.Getenv(name), value))
 	}

@@ -145,10 +145,13 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 		return nil, err
 	}
 	if err := reportError(report, checks); err != nil {
-		failure := problem.New(problem.Runtime, "%w, so nothing was published", err)
+		failure, command := problem.New(problem.Runtime, "%w, so nothing was published", err), "oc runtime validate"
+		if checks.deep {
+			command += fmt.Sprint(" --deep --seed=", checks.seed)
+		}
 		if _, onlySkipped := report.Blocking(); report.Subject == validate.SubjectImage && !onlySkipped {
-			failure = failure.Hint("if `oc runtime validate` passes on the source, the image lacks something or cannot write where the source can; "+
-				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`. After a power cut, try `oc runtime cache prune` first", p.Version)
+			failure = failure.Hint("if `%s` passes on the source, the image lacks something or cannot write where the source can; "+
+				"to try it, run `oc runtime build --output oci:DIR` and `oc runtime dev oci:DIR:%s`. After a power cut, try `oc runtime cache prune` first", command, p.Version)
 		}
 		return nil, failure
 	}

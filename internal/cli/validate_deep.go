@@ -85,7 +85,7 @@ func (p *deepProgress) String() string {
 }
 
 func showGrid(found *explore.Result, style ui.Palette, width int, printLine func(string)) {
-	if found == nil {
+	if found == nil || found.Points == 0 {
 		return
 	}
 	paint := func(cell explore.Cell) string {

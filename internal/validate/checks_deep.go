@@ -82,7 +82,7 @@ func survives(kind scenario.FaultKind) judge {
 			return gap
 		}
 		if passed, _ := found.Count(kind, explore.Passed); passed == 0 {
-			return skip("the brain came to no point again").unfinished()
+			return skip("no fault was staged").unfinished()
 		}
 		return nil
 	}
@@ -152,5 +152,9 @@ func untried(found *explore.Result, kinds ...scenario.FaultKind) string {
 	if points+pairs == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s and %s", points, english.Plural(found.Points, "point", ""), english.Plural(pairs, "second fault", ""))
+	left := fmt.Sprintf("%d of %s", points, english.Plural(found.Points, "point", ""))
+	if pairs > 0 {
+		left += " and " + english.Plural(pairs, "second fault", "")
+	}
+	return left
 }

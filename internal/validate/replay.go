@@ -12,12 +12,17 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/localrun/play"
 	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/validate/explore"
 )
 
 // reproductions gives a check's failures their scenario files, and the commands that play those.
 func (s *suite) reproductions(check Check, found []*explore.Failure) (failures []explore.Failure) {
+	arguments := s.plan.arguments
+	if s.Timeout != play.DefaultTimeout {
+		arguments = append(slices.Clip(arguments), "--timeout", s.Timeout.String())
+	}
 	for _, one := range found {
 		f := *one
 		if f.Got = s.Secrets().String(f.Got); f.Fix == "" {
@@ -26,7 +31,7 @@ func (s *suite) reproductions(check Check, found []*explore.Failure) (failures [
 		if path, err := s.saveScenario(check.ID, f); err != nil {
 			s.warnings.Say(fmt.Sprintf("the scenario of %s is not saved: %v", check.ID, err))
 		} else {
-			f.Path, f.Replay = path, "oc runtime test "+shellquote.Join(slices.Concat(s.plan.arguments, []string{"--scenarios", path})...)
+			f.Path, f.Replay = path, "oc runtime test "+shellquote.Join(slices.Concat(arguments, []string{"--scenarios", path})...)
 		}
 		failures = append(failures, f)
 	}

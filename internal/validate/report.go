@@ -113,7 +113,10 @@ func (r Result) Fields() []Field {
 	for _, failure := range r.Failures {
 		fields = append(fields, failureFields(failure)...)
 	}
-	fields = append(fields, Field{"left", r.Untried}, Field{traceLabel, r.Open})
+	if r.Untried != "" {
+		fields = append(fields, Field{"left", r.Untried + ", since the search stops at a failure that costs a wait, at its budget, or at Ctrl-C"})
+	}
+	fields = append(fields, Field{traceLabel, r.Open})
 	return slices.DeleteFunc(fields, func(f Field) bool { return f.Text == "" })
 }
 

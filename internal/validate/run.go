@@ -202,7 +202,7 @@ func (s *suite) decide(check Check) verdict {
 	found := check.judge(c)
 	v.DurationMS = contract.Milliseconds(c.took)
 	// Ending the run kills the brains, so what they did since then says nothing. A search keeps only what came before.
-	if s.ctx.Err() != nil && (found == nil || check.ID == SlowToolCheck || found.failures == nil && !found.incomplete) {
+	if s.ctx.Err() != nil && (found == nil || check.ID == SlowToolCheck || found.failures == nil && (!found.incomplete || s.search.Points == 0)) {
 		v.Message, v.Incomplete = "the run was interrupted", true
 		return v
 	}

@@ -39,17 +39,17 @@ func resources() []resource {
 	}
 }
 
-// growth compares the second quarter of the turns with the last, each at its lowest. It is empty if nothing grew.
-func growth(after []proc.Usage) string {
+// growth compares an earlier quarter of the turns, which counts from 0, with the last, each at its lowest. It is empty if nothing grew.
+func growth(after []proc.Usage, earlier int) string {
 	quarter := len(after) / 4
 	for _, r := range resources() {
 		var held []int64
 		for _, usage := range after {
 			held = append(held, r.of(usage))
 		}
-		early, late := slices.Min(held[quarter:2*quarter]), slices.Min(held[3*quarter:])
-		if float64(late-early) > r.perTurn*float64(2*quarter) {
-			return fmt.Sprintf("its %s grew from %s to %s between turns %d and %d", r.name, r.spell(early), r.spell(late), quarter+1, 3*quarter+1)
+		early, late := slices.Min(held[earlier*quarter:][:quarter]), slices.Min(held[3*quarter:])
+		if float64(late-early) > r.perTurn*float64((3-earlier)*quarter) {
+			return fmt.Sprintf("its %s grew from %s to %s between turns %d and %d", r.name, r.spell(early), r.spell(late), earlier*quarter+1, 3*quarter+1)
 		}
 	}
 	return ""
@@ -104,8 +104,8 @@ func (c *checkRun) soakIn(run *play.Run) *finding {
 		if number < due {
 			continue
 		}
-		switch grown := growth(after); {
-		case grown == "":
+		switch grown := growth(after, 1); {
+		case grown == "", number >= mostSoakTurns && growth(after, 2) == "":
 			return nil
 		case number >= mostSoakTurns:
 			return fail(expected, "%s", grown)

@@ -161,6 +161,7 @@ func (a *agent) callTools(ctx context.Context, reply answer) (results []object, 
 		}
 		text, err := "", errors.New("not run")
 		runs := (reply.StopReason != "max_tokens" || a.is("runs-cut-call")) && (!a.asked || a.is("goes-on-after-ask"))
+		runs = runs && (name != "ask" || a.request.Attempt < 2 || !a.is("retry-never-asks"))
 		if runs {
 			if err := a.refreshTools(ctx, len(results) == 0 && a.is("tears-journal-after-reply")); err != nil {
 				return nil, err

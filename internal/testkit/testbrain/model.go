@@ -95,6 +95,8 @@ func (a *agent) modelRequest(tools []object) (url string, header http.Header, re
 		delete(request, "max_tokens")
 	case a.is("trims-history"):
 		request["messages"] = a.messages[max(0, len(a.messages)-21):]
+	case a.is("keeps-three-turns"):
+		request["messages"] = lastTurns(a.messages, 3)
 	case a.is("adaptive-thinking"):
 		request["thinking"] = object{"type": "adaptive"}
 	case a.is("no-thinking"):

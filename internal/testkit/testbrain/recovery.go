@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -81,7 +82,7 @@ func (a *agent) call(ctx context.Context, id any, name string, arguments any) (s
 	case a.is("leaves-child-on-cancel"):
 		startChild()
 	case a.is("goes-on-in-next-turn"):
-		a.messages = a.messages[:len(a.messages)-1]
+		a.messages = a.messages[:a.turnStart+1]
 		a.leftover.Store(a)
 	}
 	if patient {
@@ -90,13 +91,20 @@ func (a *agent) call(ctx context.Context, id any, name string, arguments any) (s
 	return text, err
 }
 
+// cancelled follows a turn that was aborted.
+func (a *agent) cancelled() {
+	if a.is("second-cancel-wipes") && a.aborted.Load() || a.is("warm-cancel-wipes") && a.served.Load() > 0 && !a.aborted.Load() {
+		_ = os.Remove(a.statePath())
+	}
+}
+
 // age is called in each turn.
 func (b *brain) age() {
 	switch {
 	case b.is("leaks-files"):
 		file, _ := os.Open(os.DevNull)
 		b.hoard = append(b.hoard, file)
-	case b.is("leaks-memory"), b.is("fills-a-cache") && b.served.Load() < 50:
+	case b.is("leaks-memory"), b.is("fills-a-cache") && b.served.Load() < 30:
 		b.hoard = append(b.hoard, bytes.Repeat([]byte("x"), 1<<20))
 	case b.is("leaks-processes"), b.is("keeps-a-helper") && b.served.Load() == 0:
 		startChild()
@@ -121,4 +129,15 @@ func (t deafTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		request = request.WithContext(ctx)
 	}
 	return t.RoundTripper.RoundTrip(request)
+}
+
+func lastTurns(messages []object, turns int) []object {
+	for i, message := range slices.Backward(messages) {
+		if _, isInput := message["content"].(string); isInput {
+			if turns--; turns == 0 {
+				return messages[i:]
+			}
+		}
+	}
+	return messages
 }

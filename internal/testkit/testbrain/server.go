@@ -167,6 +167,7 @@ func (b *brain) serveTurn(w http.ResponseWriter, r *http.Request, request turnRe
 		return nil
 	case err := <-finished:
 		if r.Context().Err() != nil {
+			a.cancelled()
 			if b.aborted.Store(true); b.is("dies-of-abort") {
 				log.Fatal("AbortError: this operation was aborted") //nolint:gocritic // dying with the stream unclosed is the fault
 			}

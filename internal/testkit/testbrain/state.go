@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 type journal struct {
@@ -54,6 +55,9 @@ func (a *agent) load() error {
 
 // rewind drops what an earlier attempt has saved, or reports that it has finished the turn.
 func (a *agent) rewind() (finished bool) {
+	if a.request.Attempt > 1 && a.is("retry-drops-replies") && a.savedTurn != a.request.TurnID {
+		a.messages = slices.DeleteFunc(a.messages, func(message object) bool { return message["role"] == "assistant" })
+	}
 	switch {
 	case a.savedTurn != a.request.TurnID, a.is("never-rewinds"):
 		a.turnStart = len(a.messages)

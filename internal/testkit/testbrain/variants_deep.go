@@ -29,6 +29,10 @@ func DeepFaults(all bool) []DeepFault {
 		return faults
 	}
 	return append(faults, []DeepFault{
+		{Fault{"second-cancel-wipes", "deep.cancel", forgot}, `^cancel at .*, then cancel at`},
+		{Fault{"warm-cancel-wipes", "deep.cancel", forgot}, `^cancel at .*, then`},
+		{Fault{"retry-drops-replies", "deep.lose-box", forgot}, `^lose-box at`},
+		{Fault{"retry-never-asks", "deep.crash", `^completed$`}, `^crash at`},
 		{Fault{"locks-to-recover", "deep.crash", `lock: file exists`}, `, then crash at start in`},
 		{Fault{"saves-input-first,trusts-first-attempt", "deep.lose-box", forgot + `|` + refused}, `^lose-box at`},
 		{Fault{"deaf-while-streaming", "deep.cancel", `still busy 5s after`}, `^cancel at model:\d:streaming in`},
@@ -45,5 +49,5 @@ const Hanging = "stale-lock,waits-for-lock"
 
 // DeepOddities are legal ways to recover, and to live long.
 func DeepOddities() []string {
-	return []string{"skips-finished-turn,fills-a-cache,plans-first", "names-state-by-path,keeps-a-helper,whole-replies"}
+	return []string{"skips-finished-turn,fills-a-cache,plans-first", "names-state-by-path,keeps-a-helper,whole-replies", "keeps-three-turns"}
 }

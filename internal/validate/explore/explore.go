@@ -162,7 +162,8 @@ func (e *explorer) try(c *cell, alone bool) (v *verdict) {
 		if !due {
 			return nil
 		}
-		seen, err := e.tell(c.subject, c.story, true)
+		// A pair plays the earlier turn too, so that some faults meet a process which has served one.
+		seen, err := e.tell(c.subject, c.story, len(c.strikes) == 1)
 		if err == nil && e.ctx.Err() == nil {
 			v = &seen
 			e.update(func() { e.runs++ })

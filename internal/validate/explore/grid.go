@@ -53,7 +53,7 @@ func (r *Result) Grid(width int, paint func(Cell) string, safe func(string) stri
 
 // Legend explains the grid.
 func (r *Result) Legend() string {
-	return fmt.Sprintf("%s in %s. A model's three are asked, streaming, answered; a tool's are running, finished, answered. "+
+	return fmt.Sprintf("%s in %s. The marks under a model call are asked, streaming and answered; under a tool call, running, finished and answered.\n"+
 		"A letter is a failure below, %s was not tried, and %s was not reached.",
 		english.Plural(r.Points, "point", ""), english.Plural(r.Runs, "run", ""), Left.Symbol(), Unreached.Symbol())
 }

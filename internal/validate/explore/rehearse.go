@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/expect"
 	"github.com/oc-runtime/oc/internal/localrun/play"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
@@ -88,7 +89,7 @@ func (e *explorer) rehearse(s *subject) (r rehearsal, err error) {
 			return r, err
 		}
 		if r.points == nil {
-			r.points = pointsOf(traced)
+			r.points, r.asks = pointsOf(traced), run.last.YieldReason == contract.YieldNeedsInput
 		}
 		if r.silent[turn.Input] = len(traced.Steps()) == 0; !r.silent[turn.Input] {
 			for _, match := range turn.Expect.Sent.History {

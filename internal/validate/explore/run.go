@@ -108,6 +108,7 @@ func (r *run) symptom(misses []expect.Miss) *symptom {
 func fixes(topic expect.Topic) string {
 	return map[expect.Topic]string{
 		expect.Hung:      "Wait on nothing that an earlier attempt may have left behind, such as a lock.",
+		expect.History:   "Keep the earlier turns whole through a fault: write a new file and rename it, save before sending `done`, and undo no more than the turn that was cut.",
 		expect.Busy:      "Pass the turn's abort signal to all that the brain waits on, the reading of a reply and a tool call too, and catch the error that it raises.",
 		expect.Stray:     "Stop the agent's loop when the turn ends or is aborted, and clear `busy` only when it has stopped.",
 		expect.Processes: "End the SDK's child processes on every way out of a turn, and wait for them.",

@@ -62,6 +62,9 @@ func (s story) cuts() (cuts []story) {
 		change(&shorter)
 		cuts = append(cuts, shorter)
 	}
+	if len(s.strikes) > 1 {
+		cut(func(s *story) { s.strikes = s.strikes[:1] })
+	}
 	if s.workspace != "" {
 		cut(func(s *story) { s.workspace = "" })
 	}

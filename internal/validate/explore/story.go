@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
@@ -19,6 +20,8 @@ type story struct {
 	strikes  []scenario.Strike
 	// countsInput also expects that the model sees the turn's input once.
 	countsInput bool
+	// takesPairs has the rehearsal go on for as many turns as a second fault can.
+	takesPairs bool
 	// habits are nil in the run that finds them.
 	habits *habits
 }
@@ -28,8 +31,8 @@ type habits struct {
 	// recalls has the texts that reach the model in later turns.
 	recalls map[string]bool
 	// silent has the inputs for which no model is asked.
-	silent       map[string]bool
-	repeatsInput bool
+	silent             map[string]bool
+	repeatsInput, asks bool
 	// processes is nil where they cannot be seen.
 	processes *int
 }
@@ -48,13 +51,19 @@ func (s story) laterTurns() []scenario.Turn {
 		case s.strikes[0].Retried():
 			turns[0].Fault.Then = &strike
 		default:
-			turns[1].Fault, turns = fault, append(turns, s.textTurn("Is that all?", "That is all."))
+			turns[1].Fault = fault
 		}
+	}
+	if turns[1].Fault != nil || s.habits == nil && s.takesPairs {
+		turns = append(turns, s.textTurn("Is that all?", "That is all."))
+	}
+	if s.mustStillAsk() {
+		turns[0].Expect.YieldReason = contract.YieldNeedsInput
 	}
 
 	var known []string
 	for _, turn := range s.earlier[max(0, len(s.earlier)-2):] {
-		known = append(known, opening(turn.Input))
+		known = append(known, opening(turn.Input), lastWords(turn))
 	}
 	for i := range turns {
 		turn := &turns[i]
@@ -70,8 +79,8 @@ func (s story) laterTurns() []scenario.Turn {
 		}
 		known = append(known, opening(turn.Input))
 		turn.Expect.Sent = s.sent(turn.Input, known)
-		if last := len(turn.Model) - 1; i == 0 && last >= 0 {
-			known = append(known, opening(turn.Model[last].Text))
+		if i == 0 {
+			known = append(known, lastWords(*turn))
 		}
 	}
 	if s.habits != nil {
@@ -80,10 +89,27 @@ func (s story) laterTurns() []scenario.Turn {
 	return turns
 }
 
+// mustStillAsk reports whether the turn has a question for the user that no attempt got to put before its fault.
+func (s story) mustStillAsk() bool {
+	for i, reply := range s.turn.Model {
+		at := slices.IndexFunc(reply.ToolCalls(), func(call scenario.Call) bool { return call.Tool == contract.ToolAsk })
+		if at < 0 {
+			continue
+		}
+		call := s.callsBefore(i) + at + 1
+		return s.habits != nil && s.habits.asks && !slices.ContainsFunc(s.strikes, func(strike scenario.Strike) bool {
+			stage, n := strike.At.Split()
+			early := stage == scenario.Start || stage.OfModel() && n <= i+1 || stage.OfTool() && (n < call || n == call && stage == scenario.ToolRunning)
+			return !early || !strike.Retried()
+		})
+	}
+	return false
+}
+
 func (s story) sent(input string, known []string) *scenario.Sent {
 	var sent scenario.Sent
 	for _, text := range known {
-		if text != "" && (s.habits == nil || s.habits.recalls[text]) {
+		if text != "" && !slices.ContainsFunc(sent.History, func(m scenario.Match) bool { return m.Text == text }) && (s.habits == nil || s.habits.recalls[text]) {
 			sent.History = append(sent.History, scenario.Match{Text: text})
 		}
 	}
@@ -124,6 +150,13 @@ func optional(replies []scenario.Reply) []scenario.Reply {
 		replies[i].Optional = true
 	}
 	return replies
+}
+
+func lastWords(turn scenario.Turn) string {
+	if len(turn.Model) == 0 {
+		return ""
+	}
+	return opening(turn.Model[len(turn.Model)-1].Text)
 }
 
 // opening is enough of a text to know it by.

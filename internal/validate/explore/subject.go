@@ -30,7 +30,7 @@ func (o Options) subjects() []*subject {
 	plain := story{preamble: o.Preamble, countsInput: true}
 	greeting := plain.textTurn("Remember the code word heron.", "I will remember it.")
 	builtIn, first := plain, plain
-	builtIn.earlier = []scenario.Turn{greeting}
+	builtIn.earlier, builtIn.takesPairs = []scenario.Turn{greeting}, true
 	builtIn.turn = scenario.Turn{Input: "Look into the ticket about the otter.", Model: slices.Concat(o.Preamble, o.Replies)}
 	first.turn = greeting
 	all := []*subject{{story: builtIn, name: "the built-in turn"}, {story: first, name: "a session's first turn"}}
