@@ -136,12 +136,12 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, image v1.Im
 	}
 	defer t.Close()
 	checks.source = p
-	report, interrupted := a.validateTarget(ctx, loader, t, checks)
+	report, runErr := a.validateTarget(ctx, loader, t, checks)
 	if report == nil {
-		return nil, interrupted
+		return nil, runErr
 	}
 	a.showBuildReport(report)
-	if err := cmp.Or(interrupted, a.exportReport(report, "")); err != nil {
+	if err := cmp.Or(runErr, a.exportReport(report, "")); err != nil {
 		return nil, err
 	}
 	if err := reportError(report, checks); err != nil {

@@ -124,9 +124,9 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		return err
 	}
 	defer t.Close()
-	report, interrupted := a.validateTarget(ctx, loader, t, options)
+	report, runErr := a.validateTarget(ctx, loader, t, options)
 	if report == nil {
-		return interrupted
+		return runErr
 	}
 	if a.ui.JSON {
 		err = a.ui.PrintJSON(report)
@@ -136,7 +136,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err == nil {
 		err = a.exportReport(report, options.junit)
 	}
-	return cmp.Or(interrupted, err, reportError(report, options))
+	return cmp.Or(runErr, err, reportError(report, options))
 }
 
 // validateTarget builds a target if it is source, and checks it, with progress
@@ -227,15 +227,16 @@ func reportError(report *validate.Report, options validateOptions) error {
 	if options.scenarios != "" {
 		again = append(again, "--scenarios", options.scenarios)
 	}
-	if report.Deep != nil && options.seed != validate.DefaultSeed {
-		again = append(again, fmt.Sprint("--seed=", options.seed))
-	}
-	if i := slices.IndexFunc(ids, func(id string) bool { return validate.Group(id) == validate.DeepGroup }); i > 0 && ids[i-1] == "model.request" {
-		ids = slices.Concat(ids[i:], ids[:i]) // without the search, that check would pass
+	first := ids[0]
+	// Without the search, model.request would not see what that has provoked.
+	if i := slices.IndexFunc(ids, func(id string) bool { return validate.Group(id) == validate.DeepGroup }); i == 0 || i > 0 && first == "model.request" {
+		if first = ids[i]; options.seed != validate.DefaultSeed {
+			again = append(again, fmt.Sprint("--seed=", options.seed))
+		}
 	}
 	if options.url != "" {
 		again = append(again, "--url", options.url)
 	}
 	return problem.New(problem.Runtime, "%s did not pass %s", report.Name, strings.Join(ids, ", ")).
-		Hint("after a fix, `oc runtime %s %s` tries that check again", report.Command, shellquote.Join(append(again, "--only", ids[0])...))
+		Hint("after a fix, `oc runtime %s %s` tries that check again", report.Command, shellquote.Join(append(again, "--only", first)...))
 }

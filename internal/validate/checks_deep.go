@@ -31,18 +31,18 @@ func deepChecks() []Check {
 	warm := []string{"turn.warm"}
 	checks := []Check{{
 		ID: faultCheck(scenario.FaultCrash), Level: Must, Needs: warm,
-		Rule: "Killed at any point of a turn, and again at a sample of points in the recovery, " + goesOn,
+		Rule: "After a crash at any point of a turn, " + goesOn,
 		Fix: "Keep what is on disk valid at every moment: write a new file and rename it, save a call together with its result, " +
 			"and save before sending `done`. When a `turn_id` comes again, go back to where that turn began.",
 		judge: survives(scenario.FaultCrash),
 	}, {
 		ID: faultCheck(scenario.FaultLoseBox), Level: Must, Needs: warm,
-		Rule:  "With its box lost at any point of a turn, " + goesOn,
+		Rule:  "After a lost box at any point of a turn, " + goesOn,
 		Fix:   "Expect a retry that finds `state_dir` as the turn before left it, and the files in hands as the lost attempt did. Rely on nothing else.",
 		judge: survives(scenario.FaultLoseBox),
 	}, {
 		ID: faultCheck(scenario.FaultCancel), Level: Must, Needs: warm,
-		Rule:  "Cancelled at any point of a turn, the brain is idle within 5 s, and " + goesOn,
+		Rule:  "After a cancel at any point of a turn, the brain is idle within 5 s, and " + goesOn,
 		Fix:   "On an abort, save only what a provider takes back: drop a reply that is not whole, and give each call a result or drop it too.",
 		judge: survives(scenario.FaultCancel),
 	}, {
