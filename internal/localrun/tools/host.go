@@ -78,6 +78,12 @@ func Start(options Options) (*Host, error) {
 		Handler:           h.guard(h.transport(h.mcpHandler())),
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          log.New(io.Discard, "", 0),
+		// Turn.Close misses a connection whose last answer is still being finished.
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateIdle && h.currentTurn() == nil {
+				conn.Close()
+			}
+		},
 		BaseContext: func(l net.Listener) context.Context {
 			return context.WithValue(context.Background(), trustedKey{}, l != listener)
 		},
