@@ -39,7 +39,7 @@ func layers() [][]string {
 		{"project", "scenario"},
 		{"skills"},
 		{"cache", "yamlfile"},
-		{"textfile", "redact"},
+		{"textfile", "redact", "phrase"},
 		{"contract", "problem", "proc", "markdown", "ctxio", "fsutil", "once"},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush"
@@ -106,7 +107,7 @@ func (a *app) runBuild(ctx context.Context, options runtimepush.Options, output 
 		}
 		showLayers(a.ui, built)
 		a.ui.Eprintln(fmt.Sprintf("%s %s: %s in %s", a.ui.ErrStyle.Good("Built"), runtimeTitle(a.ui, options.Project),
-			humanize.Bytes(uint64(built.Size())), ui.Duration(time.Since(started))))
+			humanize.Bytes(uint64(built.Size())), phrase.Duration(time.Since(started))))
 		a.ui.Println(built.Digest.String())
 		return nil
 	})
@@ -168,7 +169,7 @@ func showLayers(u *ui.UI, built *runtimepush.Built) {
 			if layer.Cached {
 				state = u.ErrStyle.Faint("cached")
 			}
-			u.Eprintln(fmt.Sprintf("  %s %8s  %s", state, humanize.Bytes(uint64(layer.Size)), ui.Safe(layer.Name)))
+			u.Eprintln(fmt.Sprintf("  %s %8s  %s", state, humanize.Bytes(uint64(layer.Size)), phrase.Safe(layer.Name)))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -87,6 +88,6 @@ func showCacheUsage(u *ui.UI, sentence string, usage cacheResult) error {
 	amount := fmt.Sprintf("%s (%s, %s, %s)", u.OutStyle.Bold(humanize.Bytes(uint64(usage.Bytes))),
 		english.Plural(usage.Layers, "layer", ""), english.Plural(usage.Installs, "npm install", ""),
 		english.Plural(usage.Images, "unpacked image", ""))
-	u.Println(fmt.Sprintf(sentence, amount, ui.Safe(usage.Path)))
+	u.Println(fmt.Sprintf(sentence, amount, phrase.Safe(usage.Path)))
 	return nil
 }

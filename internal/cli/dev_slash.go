@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -95,7 +95,7 @@ func (t *devTerminal) showLog(count int) error {
 		t.ui.Noticef("the brain has logged nothing")
 		return nil
 	}
-	t.ui.Eprintln(ui.Safe(strings.Join(lines, "\n")))
+	t.ui.Eprintln(phrase.Safe(strings.Join(lines, "\n")))
 	t.ui.Noticef("the whole log is %s", path)
 	return nil
 }
@@ -116,7 +116,7 @@ func (t *devTerminal) openShell(int) error {
 func (t *devTerminal) showUsage(int) error {
 	usage, err := t.driver.Usage()
 	if err == nil {
-		t.ui.Noticef("%s", describeTotal(usage))
+		t.ui.Noticef("%s", phrase.Total(usage))
 	}
 	return err
 }

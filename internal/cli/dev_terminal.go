@@ -9,6 +9,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/dev"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
@@ -77,11 +78,9 @@ func (t *devTerminal) statusLine(spinner string) []string {
 	if !inTurn {
 		return nil
 	}
-	doing, key := "waiting on the "+string(status.Phase), "Ctrl-C cancels"
+	key := "Ctrl-C cancels"
 	if status.Stopping {
-		doing, key = "waiting for the brain to stop", "Ctrl-C quits"
-	} else if status.Phase == contract.PhaseTool {
-		doing = "running " + status.Tool
+		key = "Ctrl-C quits"
 	}
-	return []string{spinner + " " + ui.Safe(doing) + t.ui.ErrStyle.Faint(fmt.Sprintf(" · %s · %s", ui.Duration(status.Elapsed), key))}
+	return []string{spinner + " " + phrase.Safe(status.Doing()) + t.ui.ErrStyle.Faint(fmt.Sprintf(" · %s · %s", phrase.Duration(status.Elapsed), key))}
 }

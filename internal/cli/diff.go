@@ -16,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/play"
 	"github.com/oc-runtime/oc/internal/localrun/target"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/validate"
@@ -110,7 +111,7 @@ func (a *app) compareBehaviour(ctx context.Context, loader target.Loader, target
 	for _, dir := range []string{targets[1].Origin.Dir, targets[0].Origin.Dir, "."} {
 		// This folder may be another project's.
 		if len(scenarios) == 0 && (dir != "." || targets[0].Project == nil && targets[1].Project == nil) {
-			if scenarios, err = options.loadScenarios(dir); err != nil {
+			if scenarios, err = scenario.LoadChosen(options.scenarios, dir); err != nil {
 				return err
 			}
 		}
@@ -134,18 +135,18 @@ func (a *app) compareBehaviour(ctx context.Context, loader target.Loader, target
 }
 
 func (a *app) showDiff(report *compare.Report, asMarkdown bool) error {
-	a.addStepSummary(ui.Safe(report.Markdown()))
+	a.addStepSummary(phrase.Safe(report.Markdown()))
 	switch style := a.ui.OutStyle; {
 	case a.ui.JSON:
 		return a.ui.PrintJSON(report)
 	case asMarkdown:
-		a.ui.Println(strings.TrimSpace(ui.Safe(report.Markdown())))
+		a.ui.Println(strings.TrimSpace(phrase.Safe(report.Markdown())))
 	default:
 		for _, section := range report.Sections() {
 			a.ui.Println(style.Bold(section.Title) + style.Faint(strings.TrimSuffix(" · "+strings.ReplaceAll(section.Where, "\n", " "), " · ")))
 			for _, line := range section.Lines {
 				// The bar keeps a line from starting with a brain's own words, which a CI runner might obey.
-				a.ui.Println(style.Faint("│ ") + map[byte]ui.Style{'-': style.Warn, '+': style.Good, ' ': ui.Safe}[line[0]](line))
+				a.ui.Println(style.Faint("│ ") + map[byte]ui.Style{'-': style.Warn, '+': style.Good, ' ': phrase.Safe}[line[0]](line))
 			}
 			a.ui.Println("")
 		}

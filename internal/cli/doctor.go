@@ -9,6 +9,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/doctor"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -54,9 +55,9 @@ func showFindings(u *ui.UI, findings []doctor.Finding) {
 	const statusWidth, idWidth = 6, 12
 	margin := "\n" + strings.Repeat(" ", statusWidth+idWidth)
 	for _, finding := range findings {
-		text := ui.Safe(finding.Message)
+		text := phrase.Safe(finding.Message)
 		if finding.Hint != "" {
-			text += "\n" + style.Accent("fix:") + " " + ui.Safe(finding.Hint)
+			text += "\n" + style.Accent("fix:") + " " + phrase.Safe(finding.Hint)
 		}
 		u.Println(colors[finding.Status](fmt.Sprintf("%-*s", statusWidth, finding.Status)) +
 			style.Bold(fmt.Sprintf("%-*s", idWidth, finding.ID)) + strings.ReplaceAll(text, "\n", margin))

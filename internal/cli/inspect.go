@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
@@ -99,7 +100,7 @@ func showDetails(u *ui.UI, d *registry.Details) error {
 	} else {
 		field("Runtime", u.OutStyle.Bold(registryText(d.Name+" "+d.Version))+" "+registryText(fmt.Sprintf("(sdk %s, contract %s)", d.SDK, d.ContractVersion)))
 	}
-	field("Reference", ui.Safe(d.Reference))
+	field("Reference", phrase.Safe(d.Reference))
 	field("Channels", u.OutStyle.Accent(cmp.Or(strings.Join(d.Channels, ", "), "none")))
 	field("Source", describeOrigin(d.Source))
 	if d.SBOM == nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/textfile"
@@ -79,7 +80,7 @@ func (a *app) login(ctx context.Context, address string, options loginOptions) e
 	if a.ui.JSON {
 		return a.ui.PrintJSON(account)
 	}
-	a.ui.Eprintln(fmt.Sprintf("%s to %s as %s", a.ui.ErrStyle.Good("Logged in"), ui.Safe(account.Registry), a.ui.ErrStyle.Bold(username)))
+	a.ui.Eprintln(fmt.Sprintf("%s to %s as %s", a.ui.ErrStyle.Good("Logged in"), phrase.Safe(account.Registry), a.ui.ErrStyle.Bold(username)))
 	if account.Unencrypted {
 		a.ui.Progressf("the password is in %s, unencrypted; set credsStore there to use a keychain", account.StoredIn)
 	}

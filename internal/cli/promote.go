@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/registry"
 )
 
@@ -57,6 +58,6 @@ func showMove(u *ui.UI, outcome string, move registry.Move) error {
 		line += fmt.Sprintf(" (was %s)", releaseName(move.PreviousVersion, move.PreviousDigest))
 	}
 	u.Eprintln(line)
-	u.Println(ui.Safe(move.Reference))
+	u.Println(phrase.Safe(move.Reference))
 	return nil
 }

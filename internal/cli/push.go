@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
@@ -112,7 +113,7 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 		u.Eprintln(fmt.Sprintf("%s %s (%s) can be published; nothing was uploaded", u.ErrStyle.Good("Dry run:"), title, size))
 	default:
 		u.Eprintln(fmt.Sprintf("%s %s (%s) in %s; uploaded %s", u.ErrStyle.Good("Published"), title, size,
-			ui.Duration(took), humanize.Bytes(uint64(pushed.UploadedBytes))))
+			phrase.Duration(took), humanize.Bytes(uint64(pushed.UploadedBytes))))
 	}
 	switch channel := u.ErrStyle.Bold(options.Channel); {
 	case pushed.Move != nil:
@@ -120,7 +121,7 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 	case options.Channel != "":
 		u.Eprintln(fmt.Sprintf("The channel %s would be at %s", channel, options.Project.Version))
 	}
-	u.Println(ui.Safe(pushed.Reference))
+	u.Println(phrase.Safe(pushed.Reference))
 }
 
 // validateBuild proves a build and returns its report, or fails. image is the

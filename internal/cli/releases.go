@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
@@ -50,7 +50,7 @@ func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registr
 
 // registryText makes a value from a registry Safe, and keeps it from forging a line of its own.
 func registryText(text string) string {
-	return ui.Safe(strings.Join(strings.Fields(text), " "))
+	return phrase.Safe(strings.Join(strings.Fields(text), " "))
 }
 
 // releaseName is a version, or the start of the digest of an image that has none.

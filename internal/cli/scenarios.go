@@ -41,17 +41,6 @@ func (p playFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// loadScenarios returns those that the flag names, or else those of the project in dir, unless that is empty.
-func (p playFlags) loadScenarios(dir string) ([]*scenario.Scenario, error) {
-	switch {
-	case p.scenarios != "":
-		return scenario.LoadPath(p.scenarios)
-	case dir != "":
-		return scenario.LoadProject(dir)
-	}
-	return nil, nil
-}
-
 func (a *app) warnOf(scenarios ...*scenario.Scenario) {
 	for _, script := range scenarios {
 		for _, warning := range script.Warnings {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -10,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -49,7 +48,7 @@ func (a *app) completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobr
 	if sessions, err := a.sessions(); err == nil {
 		listing, _ := sessions.List(cmd.Context(), true) // a shell has no place for an error
 		for _, s := range listing.Summaries {
-			completions = append(completions, cobra.CompletionWithDesc(s.ID, ui.Safe(s.Name)+", "+humanize.Time(s.Updated)))
+			completions = append(completions, cobra.CompletionWithDesc(s.ID, phrase.Safe(s.Name)+", "+humanize.Time(s.Updated)))
 		}
 	}
 	return completions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -83,22 +82,7 @@ func (a *app) listSessions(ctx context.Context, all bool) error {
 	header := []string{"ID", "RUNTIME", "STATE", "UPDATED", "TURNS", "TOKENS"}
 	var rows [][]string
 	for _, s := range summaries {
-		state, tokens := cmp.Or(string(s.YieldReason), "interrupted"), "-"
-		if s.InUse {
-			state = "in use"
-		} else if s.KeptFor != "" {
-			state = "failed " + ui.Safe(s.KeptFor)
-		}
-		if s.Usage.Sum.Reported {
-			tokens = humanize.Comma(s.Usage.Sum.Tokens())
-			if s.Usage.Estimated {
-				tokens = "~" + tokens
-			}
-			if s.Usage.HasGaps {
-				tokens += "+"
-			}
-		}
-		rows = append(rows, []string{s.ID, ui.Safe(s.Name + " " + s.Version), state, humanize.Time(s.Updated), strconv.Itoa(s.Turns), tokens})
+		rows = append(rows, []string{s.ID, phrase.Safe(s.Name + " " + s.Version), phrase.Safe(s.State()), humanize.Time(s.Updated), strconv.Itoa(s.Turns), phrase.Tokens(s.Usage)})
 	}
 	a.ui.Table(header, rows)
 	return nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/recording"
 	"github.com/oc-runtime/oc/internal/localrun/store"
-	"github.com/oc-runtime/oc/internal/redact"
 )
 
 func newSessionsExportCommand(a *app) *cobra.Command {
@@ -29,23 +27,19 @@ model's replies, and how the turn ended.`,
 }
 
 func (a *app) exportSession(ctx context.Context, session *store.Reader) error {
-	exported, err := recording.Export(ctx, session, func(warning string) { a.ui.Warnf("%s", warning) })
+	warn := func(warning string) { a.ui.Warnf("%s", warning) }
+	exported, err := recording.Export(ctx, session, warn)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(exported.Workspace); err == nil {
+	if exported.Workspace != "" {
 		a.ui.Noticef("`workspace` is a path of this machine; to share the scenario, make that a path from its file")
-	} else if exported.Workspace != "" {
-		a.ui.Warnf("the session began with the files of %s, which is gone; give the scenario a `workspace` that has them", exported.Workspace)
-		exported.Workspace = ""
 	}
 	text, err := exported.Encode("the scenario")
 	if err != nil {
 		return err
 	}
-	for _, name := range redact.MaskedNames(text) {
-		a.ui.Warnf("the scenario has [env:%s] in the place of a value; to repeat the session, play it with --env %[1]s", name)
-	}
+	recording.WarnOfMasks(text, warn)
 	if !a.ui.JSON {
 		a.ui.Println(strings.TrimSuffix(text, "\n")) // Encode has escaped each control character
 		return nil

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/localrun/store"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 func newSessionsLogCommand(a *app) *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) showLog(session *store.Reader) error {
 		if empty = false; err != nil {
 			return err
 		} else if !a.ui.JSON {
-			a.ui.Println(ui.Safe(line))
+			a.ui.Println(phrase.Safe(line))
 		} else if err := a.ui.PrintJSON(map[string]string{"text": line}); err != nil {
 			return err
 		}

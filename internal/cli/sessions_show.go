@@ -12,6 +12,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
@@ -94,7 +95,7 @@ func (a *app) showEvents(ctx context.Context, session *store.Reader, options sho
 	}
 	summary, err := session.Summary(ctx)
 	if err == nil {
-		a.ui.Println(fmt.Sprintf("\n%s · %s", english.Plural(summary.Turns, "turn", ""), describeTotal(summary.Usage)))
+		a.ui.Println(fmt.Sprintf("\n%s · %s", english.Plural(summary.Turns, "turn", ""), phrase.Total(summary.Usage)))
 	}
 	return err
 }

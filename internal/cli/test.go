@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/dev"
 	"github.com/oc-runtime/oc/internal/localrun/target"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -54,7 +54,7 @@ The exit code is 2 if one fails.`,
 func completeScenarios(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 	scenarios, _ := scenario.LoadProject(dirArgument(args)) // a shell has no place for an error
 	for _, script := range scenarios {
-		names = append(names, ui.Safe(script.Name()))
+		names = append(names, phrase.Safe(script.Name()))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // timeline draws a turn as one lane for each thing that it waited on:
@@ -39,7 +40,7 @@ func (t *transcript) timeline(spans []contract.Span) {
 				bar.WriteString(t.style.Faint("·"))
 			}
 		}
-		t.ui.Println("  " + t.style.Faint(string(lane.phase + " ")[:5]) + " " + bar.String() + " " + t.style.Faint(milliseconds(spent)))
+		t.ui.Println("  " + t.style.Faint(string(lane.phase + " ")[:5]) + " " + bar.String() + " " + t.style.Faint(phrase.Milliseconds(spent)))
 	}
 }
 

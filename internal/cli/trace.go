@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/dustin/go-humanize"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // The terminal gets this much of a step, and of any text but a system prompt. --json has all.
@@ -51,7 +51,7 @@ func (v *traceView) show(record trace.Record) error {
 		v.modelReply(record, decoded[trace.ModelReply](body))
 	case trace.TypeToolRequest:
 		call := decoded[trace.ToolRequest](body)
-		v.line(record, v.style.Accent, cut(call.Tool, shownStepBytes))
+		v.line(record, v.style.Accent, phrase.Cut(call.Tool, shownStepBytes))
 		v.detail("args", string(call.Args))
 	case trace.TypeToolResult:
 		result := decoded[trace.ToolResult](body)
@@ -60,12 +60,12 @@ func (v *traceView) show(record trace.Record) error {
 	case trace.TypeLog:
 		if line := decoded[trace.Log](body); line.Adapter {
 			record.Type = "oc"
-			v.line(record, v.style.Warn, cut(line.Text, shownTextBytes))
+			v.line(record, v.style.Warn, phrase.Cut(line.Text, shownTextBytes))
 		} else {
-			v.line(record, v.style.Faint, cut(line.Text, shownTextBytes))
+			v.line(record, v.style.Faint, phrase.Cut(line.Text, shownTextBytes))
 		}
 	default:
-		v.line(record, v.style.Faint, cut(body, shownStepBytes))
+		v.line(record, v.style.Faint, phrase.Cut(body, shownStepBytes))
 	}
 	return nil
 }
@@ -73,13 +73,6 @@ func (v *traceView) show(record trace.Record) error {
 func decoded[T any](body []byte) (value T) {
 	_ = json.Unmarshal(body, &value) // what does not fit stays empty
 	return value
-}
-
-func cut[T ~string | ~[]byte](text T, most int) string {
-	if len(text) <= most {
-		return string(text)
-	}
-	return fmt.Sprintf("%s… (%s)", strings.ToValidUTF8(string(text[:most]), ""), humanize.Bytes(uint64(len(text))))
 }
 
 func (v *traceView) heading(record trace.Record) {
@@ -108,11 +101,13 @@ func (v *traceView) line(record trace.Record, style ui.Style, facts ...string) {
 	v.ui.Println(v.style.Faint(fmt.Sprintf("%8.3fs ", record.Time.Sub(v.began).Seconds())) + style(fmt.Sprintf("%-13s %s", record.Type, text)))
 }
 
-func (v *traceView) detail(label, text string) { v.wholeDetail(label, cut(text, shownTextBytes)) }
+func (v *traceView) detail(label, text string) {
+	v.wholeDetail(label, phrase.Cut(text, shownTextBytes))
+}
 
 func (v *traceView) wholeDetail(label, text string) {
 	const labelWidth = len("assistant")
-	text = strings.TrimRight(ui.Safe(text), "\n")
+	text = strings.TrimRight(phrase.Safe(text), "\n")
 	if indent := 2*labelWidth + len("  │ "); v.ui.Width() > 2*indent {
 		text = ansi.Wrap(text, v.ui.Width()-indent-1, "")
 	}
@@ -125,7 +120,7 @@ func (v *traceView) wholeDetail(label, text string) {
 func (v *traceView) turnRequest(record trace.Record, body []byte) {
 	request := decoded[contract.TurnRequest](body)
 	if len(request.Input) == 0 {
-		v.line(record, v.style.Bold, cut(body, shownStepBytes))
+		v.line(record, v.style.Bold, phrase.Cut(body, shownStepBytes))
 		return
 	}
 	v.line(record, v.style.Bold, request.Config.Model, fmt.Sprint("resume ", request.Config.Resume))
@@ -141,7 +136,7 @@ func (v *traceView) modelReply(record trace.Record, reply trace.ModelReply) {
 	case reply.Error != nil:
 		v.line(record, v.style.Bad, fmt.Sprint("HTTP ", reply.Status), reply.Error.Code)
 	default:
-		v.line(record, v.style.Model, describeUsage(reply.Usage, false))
+		v.line(record, v.style.Model, phrase.Usage(reply.Usage, false))
 	}
 	var failure, rule string
 	if reply.Error != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // modelRequest shows what is new since the main request before. The first that is shown has its system prompt, tools and settings.
@@ -81,7 +82,7 @@ func (v *traceView) setup(earlier, prompt wire.Prompt) {
 	var settings []string
 	for _, name := range slices.Sorted(maps.Keys(prompt.Settings)) {
 		if value := prompt.Settings[name]; value != earlier.Settings[name] {
-			settings = append(settings, name+"="+cut(value, shownStepBytes/2))
+			settings = append(settings, name+"="+phrase.Cut(value, shownStepBytes/2))
 		}
 	}
 	if len(settings) > 0 {
@@ -90,20 +91,15 @@ func (v *traceView) setup(earlier, prompt wire.Prompt) {
 }
 
 func (v *traceView) history(earlier, history []wire.Entry) {
-	unseen := map[wire.Entry]int{}
-	for _, entry := range earlier {
-		unseen[entry]++
-	}
-	added := slices.DeleteFunc(slices.Clone(history), func(entry wire.Entry) bool {
-		unseen[entry]--
-		return unseen[entry] >= 0
-	})
-	if kept := len(history) - len(added); kept < len(earlier) {
+	added, gone := wire.Since(earlier, history)
+	if kept := len(earlier) - len(gone); len(gone) > 0 {
 		v.detail("history", fmt.Sprintf("(%d of the %s of the request before; the rest is gone or changed)", kept, english.Plural(len(earlier), "part", "")))
 	} else if kept > 0 {
 		v.detail("history", "("+english.Plural(kept, "earlier part", "")+", as before)")
 	}
-	for _, entry := range added {
-		v.detail(entry.Label(), entry.Text)
+	for i, entry := range history {
+		if added[i] {
+			v.detail(entry.Label(), entry.Text)
+		}
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 func levelFlag(cmd *cobra.Command, level *contract.Level) {
@@ -82,7 +82,7 @@ func (t *transcript) render(event contract.Event) {
 	case contract.EventExecCompleted:
 		t.execCompleted(contract.BodyOf[contract.ExecCompleted](event))
 	case contract.EventModelCall:
-		t.print(t.style.Model("~"), t.style.Faint, describeModelCall(contract.BodyOf[contract.ModelCall](event)))
+		t.print(t.style.Model("~"), t.style.Faint, phrase.ModelCall(contract.BodyOf[contract.ModelCall](event)))
 	case contract.EventRuntimeError, contract.EventModelError:
 		t.failure(event.Type, contract.BodyOf[contract.Failure](event))
 	case contract.EventTurnCompleted:
@@ -108,9 +108,9 @@ func (t *transcript) message(level contract.Level, message contract.LongMessage)
 		t.printPieces(t.style.Warn("?"), t.style.Bold, text)
 	case level != contract.LevelUser:
 		t.lastText = hash
-		t.printPieces(t.style.Faint("○"), ui.Safe, text)
+		t.printPieces(t.style.Faint("○"), phrase.Safe, text)
 	case !promoted:
-		t.printPieces(t.style.Good("●"), ui.Safe, text)
+		t.printPieces(t.style.Good("●"), phrase.Safe, text)
 	}
 }
 
@@ -120,7 +120,7 @@ func (t *transcript) toolCall(call contract.ToolCall) {
 		return
 	}
 	t.lastCommand = call.ArgsSummary
-	t.print(t.style.Accent("$"), ui.Safe, call.ArgsSummary)
+	t.print(t.style.Accent("$"), phrase.Safe, call.ArgsSummary)
 }
 
 func (t *transcript) toolFailed(call contract.ToolFailed) {
@@ -143,14 +143,10 @@ func (t *transcript) execCompleted(exec contract.ExecCompleted) {
 			t.print(" ", t.style.Faint, strings.Join(lines, "\n"))
 		}
 	}
-	status, style := fmt.Sprintf("exit %d", exec.ExitCode), t.style.Faint
-	if exec.TimedOut {
-		status += " (timed out)"
-	}
+	status, style := phrase.Exit(exec), t.style.Faint
 	if exec.ExitCode != 0 {
 		style = t.style.Warn
 	}
-	status += " · " + milliseconds(exec.DurationMS)
 	if exec.ContentRef == "" {
 		t.print(" ", style, status)
 		return
@@ -172,51 +168,8 @@ func (t *transcript) turnCompleted(turn contract.TurnCompleted) {
 	if !turn.YieldReason.Succeeded() {
 		mark = t.style.Bad("✗")
 	}
-	facts := []string{string(turn.YieldReason)}
-	if turn.Attempts > 1 {
-		facts = append(facts, fmt.Sprintf("%d attempts", turn.Attempts))
-	}
-	if turn.Attempts > 0 {
-		facts = append(facts, milliseconds(turn.DurationMS), describeUsage(turn.Usage, turn.Scripted))
-	}
-	t.print(mark, t.style.Faint, strings.Join(facts, " · "))
+	t.print(mark, t.style.Faint, phrase.Ending(turn))
 	if t.timelines {
 		t.timeline(turn.Timeline)
 	}
-}
-
-func milliseconds(ms float64) string {
-	return ui.Duration(time.Duration(ms * float64(time.Millisecond)))
-}
-
-func describeModelCall(call contract.ModelCall) string {
-	request := fmt.Sprintf("%s · %s sent", call.Model, humanize.Bytes(uint64(call.RequestBytes)))
-	switch {
-	case call.Status == 0:
-		return request + " · abandoned after " + milliseconds(call.DurationMS)
-	case call.Status >= 300:
-		return fmt.Sprintf("%s · HTTP %d after %s", request, call.Status, milliseconds(call.DurationMS))
-	}
-	return fmt.Sprintf("%s · first token %s · %s", request, milliseconds(call.FirstTokenMS), describeUsage(call.Usage, call.Scripted))
-}
-
-func describeUsage(usage contract.Usage, estimated bool) string {
-	if !usage.Reported {
-		return "usage not reported"
-	}
-	text := fmt.Sprintf("%s tokens (%s out)", humanize.Comma(usage.Tokens()), humanize.Comma(usage.Output))
-	if usage.CostUSD != nil && *usage.CostUSD > 0 {
-		text += fmt.Sprintf(" · $%.4f", *usage.CostUSD)
-	}
-	if estimated {
-		text += ", estimated"
-	}
-	return text
-}
-
-func describeTotal(total contract.TotalUsage) string {
-	if total.HasGaps && total.Sum.Reported {
-		return "at least " + describeUsage(total.Sum, total.Estimated)
-	}
-	return describeUsage(total.Sum, total.Estimated)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -146,23 +145,16 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 	if err != nil {
 		return nil, err
 	}
-	plan, err := a.plan(t, options)
+	plan, run, err := validate.Job{
+		Scenarios: options.scenarios, ScenariosAlone: options.scenariosAlone, Deep: options.deep, Only: options.only, Arguments: options.sameBrain(),
+		Source: options.source, Sandbox: options.sandbox, URL: options.url, Env: env, Strict: options.strict, Managed: options.managed,
+		Timeout: options.timeout, Budget: options.budget, Parallel: options.parallel, Seed: options.seed, Loaded: options.loaded, Built: options.built,
+	}.Prepare(ctx, loader, t)
 	if err != nil {
 		return nil, err
-	}
-	run, err := validate.Prepare(ctx, loader, t, options.sandbox, options.url)
-	if options.built != nil {
-		options.built()
-	}
-	if err != nil {
-		return nil, err
-	}
-	run.Strict, run.Timeout, run.Parallel, run.Env, run.Managed = options.strict, options.timeout, options.parallel, env, options.managed
-	if options.source != nil {
-		run.Origin.Dir = options.source.Dir
 	}
 	progress := &checkProgress{style: a.ui.ErrStyle, checks: plan.Selected}
-	run.Decided, run.Budget, run.Seed = progress.decided, options.budget, options.seed
+	run.Decided = progress.decided
 	if plan.Deep() {
 		progress.deep = &deepProgress{checks: progress}
 		run.Searched, run.SlowCommandBegan = progress.deep.searched, progress.deep.slowCommandBegan
@@ -170,32 +162,6 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 	}
 	defer a.ui.Live(progress.render)()
 	return plan.Run(ctx, run)
-}
-
-func (a *app) plan(t *target.Target, o validateOptions) (*validate.Plan, error) {
-	own := ""
-	if p := cmp.Or(t.Project, o.source); p != nil {
-		own = p.Dir
-	}
-	dir := own
-	if o.scenariosAlone {
-		dir = cmp.Or(dir, ".")
-	}
-	scenarios, err := o.loadScenarios(dir)
-	if err != nil {
-		return nil, err
-	} else if len(scenarios) == 0 && o.scenariosAlone {
-		return nil, problem.New(problem.Local, "there is no scenario in %s", filepath.Join(dir, scenario.FolderName)).
-			Hint("write one there, make one with `oc runtime sessions export last`, or name others with --scenarios")
-	}
-	a.warnOf(scenarios...)
-	if o.loaded != nil {
-		o.loaded(t, scenarios)
-	}
-	return validate.NewPlan(validate.Choice{
-		Scenarios: scenarios, Own: own != "" && o.scenarios == "", ScenariosAlone: o.scenariosAlone, Only: o.only, Settings: t.Config.Validate,
-		Arguments: o.sameBrain(), Deep: o.deep,
-	})
 }
 
 // sameBrain is the arguments that a command in a hint needs, to run the brain that this one ran.

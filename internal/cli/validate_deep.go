@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/validate"
 	"github.com/oc-runtime/oc/internal/validate/explore"
@@ -67,7 +68,7 @@ func (p *deepProgress) String() string {
 	defer p.mu.Unlock()
 	text, left := "deep checks are running", time.Duration(0)
 	if !p.searchBegan.IsZero() {
-		text = fmt.Sprintf("%d of %d faults staged, %d failed", p.last.Done, p.last.Total, p.last.Failed)
+		text = p.last.String()
 	}
 	if p.last.Failed > 0 && p.last.Done == p.last.Total {
 		text += "; looking for the shortest scenarios"
@@ -99,7 +100,7 @@ func showGrid(found *explore.Result, style ui.Palette, width int, printLine func
 		}
 		return style.Bad(cell.Symbol())
 	}
-	for _, line := range found.Grid(width, paint, ui.Safe) {
+	for _, line := range found.Grid(width, paint, phrase.Safe) {
 		printLine(line)
 	}
 	printLine(ui.WrapWords(style.Faint(found.Legend()), width) + "\n")

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/validate"
 )
@@ -26,7 +26,7 @@ func (a *app) exportReport(report *validate.Report, junit string) error {
 	}
 	// The runner reads commands from both streams, and stdout is for the result.
 	for _, command := range report.Annotations(cmp.Or(a.getenv("GITHUB_WORKSPACE"), ".")) {
-		a.ui.Eprintln(ui.Safe(command))
+		a.ui.Eprintln(phrase.Safe(command))
 	}
 	a.addStepSummary(report.Markdown())
 	return nil

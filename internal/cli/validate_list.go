@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
+	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/validate"
 )
 
@@ -19,7 +20,7 @@ func knownChecks(argument string, options validateOptions) ([]validate.Check, er
 	} else if err != nil || !info.IsDir() {
 		argument = ""
 	}
-	scenarios, err := options.loadScenarios(argument)
+	scenarios, err := scenario.LoadChosen(options.scenarios, argument)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (a *app) listChecks(argument string, options validateOptions) error {
 		if check.Deep {
 			check.Rule = "(--deep) " + check.Rule
 		}
-		rows = append(rows, []string{ui.Safe(check.ID), string(check.Level), ui.Safe(check.Rule)})
+		rows = append(rows, []string{phrase.Safe(check.ID), string(check.Level), phrase.Safe(check.Rule)})
 	}
 	a.ui.Table([]string{"ID", "LEVEL", "HOLDS WHEN"}, rows)
 	return nil

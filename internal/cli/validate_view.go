@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/oc-runtime/oc/internal/cli/ui"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/validate"
 )
 
@@ -51,7 +52,7 @@ func (r *groupRows) add(id, mark string) {
 		r.groups, r.cells = append(r.groups, group), append(r.cells, nil)
 	}
 	row := slices.Index(r.groups, group)
-	r.cells[row] = append(r.cells[row], mark+" "+ui.Safe(strings.TrimPrefix(id, group+".")))
+	r.cells[row] = append(r.cells[row], mark+" "+phrase.Safe(strings.TrimPrefix(id, group+".")))
 }
 
 // lines breaks a row that is wider than width, unless that is 0.
@@ -132,7 +133,7 @@ func showBreaches(report *validate.Report, style ui.Palette, width int, printLin
 		verdict = style.Bad
 	}
 	took := time.Duration(report.DurationMS * float64(time.Millisecond))
-	details := fmt.Sprintf(" · %s (%s) · %s", report.Name, report.Subject, ui.Duration(took))
+	details := fmt.Sprintf(" · %s (%s) · %s", report.Name, report.Subject, phrase.Duration(took))
 	printLine(ui.WrapWords(verdict(report.Summary())+style.Faint(details), width))
 }
 
@@ -141,7 +142,7 @@ func showBreaches(report *validate.Report, style ui.Palette, width int, printLin
 func showFields(fields []validate.Field, style ui.Palette, width int, printLine func(string)) {
 	const indent = len("  expected  ")
 	for _, field := range fields {
-		text := ui.Safe(field.Text)
+		text := phrase.Safe(field.Text)
 		if width > 2*indent && !field.IsCommand() {
 			text = ansi.Wrap(text, width-indent, "")
 		}

@@ -48,24 +48,41 @@ const PendingSuffix = `\d{10,19}$`
 // Replace gives path the content that write makes, whole or not at all. It
 // removes what a killed process left of an earlier try.
 func Replace(path string, write func(io.Writer) error, options ...renameio.Option) error {
+	return withPending(path, options, func(file *renameio.PendingFile) error {
+		if err := write(file); err != nil {
+			return err
+		}
+		return file.CloseAtomicallyReplace()
+	})
+}
+
+// Create makes a file whole or not at all, and fails with fs.ErrExist if the name is taken.
+func Create(path string, content []byte, mode os.FileMode) error {
+	return withPending(path, []renameio.Option{renameio.WithPermissions(mode)}, func(file *renameio.PendingFile) error {
+		_, err := file.Write(content)
+		if err = errors.Join(err, file.Sync()); err != nil {
+			return err
+		}
+		return os.Link(file.Name(), path)
+	})
+}
+
+func withPending(path string, options []renameio.Option, use func(*renameio.PendingFile) error) error {
 	dir := filepath.Dir(path)
 	Sweep(dir, regexp.MustCompile(`^\.`+regexp.QuoteMeta(filepath.Base(path))+PendingSuffix))
 	file, err := renameio.NewPendingFile(path, append(options, renameio.WithTempDir(dir))...)
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup() // it acts only after another error, and the next Sweep tries again
+	defer file.Cleanup() // what it leaves, the next Sweep removes
 	lock, err := Claim(file.Name())
 	if errors.Is(err, ErrTaken) {
-		return Replace(path, write, options...)
+		return withPending(path, options, use)
 	} else if err != nil {
 		return err
 	}
 	defer lock.Close() // nothing was written through it
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return use(file)
 }
 
 // ReplaceWith is Replace for content that is at hand.

@@ -19,6 +19,17 @@ type Status struct {
 	Stopping bool
 }
 
+// Doing puts the status into words.
+func (s Status) Doing() string {
+	switch {
+	case s.Stopping:
+		return "waiting for the brain to stop"
+	case s.Phase == contract.PhaseTool:
+		return "running " + s.Tool
+	}
+	return "waiting on the " + string(s.Phase)
+}
+
 // maxSpans bounds a timeline. Later time is added to the last span of its phase.
 const maxSpans = 400
 

@@ -61,7 +61,7 @@ func (a *attempt) run(ctx context.Context, b *brain.Brain, resume bool) {
 	if a.script.Model != nil {
 		responder = simulator.Play(a.script.Model)
 	}
-	rig.Gateway.SetResponder(responder)
+	rig.Gateway.SetResponder(a.session.options.Hold.Around(responder))
 	request := rig.Request(a.events.turnID, a.script.Input, b.MCPEndpoint, b.StateDir)
 	request.Attempt, request.Config.Resume = a.number, resume
 

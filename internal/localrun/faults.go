@@ -188,6 +188,19 @@ func (t *turn) strike(strike scenario.Strike, at []scenario.Point) {
 	t.stagedMu.Lock()
 	t.staged = append(t.staged, at)
 	t.stagedMu.Unlock()
+	t.inflict(strike)
+}
+
+// Strike gives the turn in flight a fault that its script does not have, and reports whether there is one. Any goroutine may call it.
+func (s *Session) Strike(kind scenario.FaultKind) bool {
+	t := s.turn.Load()
+	if t != nil {
+		t.inflict(scenario.Strike{Kind: kind})
+	}
+	return t != nil
+}
+
+func (t *turn) inflict(strike scenario.Strike) {
 	t.session.noticef("injecting the fault: %s", strike)
 	t.session.trace.Notef("injecting the fault: %s", strike)
 	if strike.Kind == scenario.FaultCancel {

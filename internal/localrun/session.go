@@ -11,6 +11,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
@@ -33,6 +34,8 @@ type SessionOptions struct {
 	OnRefusal func(refusal *gateway.Refusal, when string)
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
 	StallWarning time.Duration
+	// Hold, if set, can keep the scripted model's requests for a person to answer.
+	Hold *simulator.Hold
 	// Patience, if set, is how long each attempt at a turn may take before the turn is cancelled.
 	Patience func(scenario.Turn) time.Duration
 }
@@ -232,6 +235,13 @@ func (s *Session) unmasked(script scenario.Turn) (scenario.Turn, error) {
 
 func (s *Session) warnf(format string, args ...any) {
 	s.options.Feed.Publish(feed.Warning(s.mask(fmt.Sprintf(format, args...))))
+}
+
+// warnOfStall is silent while the model is a person.
+func (s *Session) warnOfStall(format string, args ...any) {
+	if _, held := s.options.Hold.State(); held == nil {
+		s.warnf(format, args...)
+	}
 }
 
 func (s *Session) noticef(format string, args ...any) {

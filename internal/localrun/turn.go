@@ -132,7 +132,7 @@ func (s *Session) runTurn(ctx context.Context, script scenario.Turn) (Outcome, e
 		return outcome, t.events.err
 	}
 
-	stopWatching := t.activity.watch(s.options.StallWarning, s.warnf, s.noticef)
+	stopWatching := t.activity.watch(s.options.StallWarning, s.warnOfStall, s.noticef)
 	last, err := t.runAttempts(ctx)
 	stopWatching()
 	outcome := t.finish(last)

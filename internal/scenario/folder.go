@@ -48,6 +48,17 @@ func LoadPath(path string) ([]*Scenario, error) {
 	return all, err
 }
 
+// LoadChosen loads those at path, or without one, those of the project in dir, unless that is empty too.
+func LoadChosen(path, dir string) ([]*Scenario, error) {
+	switch {
+	case path != "":
+		return LoadPath(path)
+	case dir != "":
+		return LoadProject(dir)
+	}
+	return nil, nil
+}
+
 // loadFolder leaves out the folders inside, which may hold fixtures.
 func loadFolder(dir string) ([]*Scenario, error) {
 	entries, err := os.ReadDir(dir)
@@ -56,7 +67,7 @@ func loadFolder(dir string) ([]*Scenario, error) {
 	}
 	var all []*Scenario
 	for _, entry := range entries {
-		if extension := strings.ToLower(filepath.Ext(entry.Name())); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
+		if !isScenarioFile(entry.Name()) {
 			continue
 		}
 		s, err := Load(filepath.Join(dir, entry.Name()))
@@ -69,4 +80,9 @@ func loadFolder(dir string) ([]*Scenario, error) {
 		all = append(all, s)
 	}
 	return all, nil
+}
+
+func isScenarioFile(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(name, ".")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/textfile"
 	"github.com/oc-runtime/oc/internal/yamlfile"
 )
 
@@ -21,11 +22,19 @@ const MaxBytes = 16 << 20
 
 // Load reads and checks the scenario at path.
 func Load(path string) (*Scenario, error) {
-	s := Scenario{Version: 1, Path: path}
-	file, err := yamlfile.Read(path, MaxBytes, &s)
+	text, err := textfile.Read(path, MaxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.New(problem.Local, "there is no scenario %s", path).Hint("give its path from the current folder")
 	} else if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
+}
+
+func parse(path, text string) (*Scenario, error) {
+	s := Scenario{Version: 1, Path: path}
+	file, err := yamlfile.Decode(path, text, &s)
+	if err != nil {
 		return nil, err
 	}
 	if s.Version < 1 || s.Version > FormatVersion {

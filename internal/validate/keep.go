@@ -30,7 +30,8 @@ func (s *suite) keepSessions(report *Report) {
 			kept[seen.dir] = id
 		}
 		if id := kept[seen.dir]; id != "" {
-			report.Checks[i].Session, report.Checks[i].Open = id, "oc runtime sessions show "+id+" --trace"
+			report.Checks[i].Session, report.Checks[i].Turn = id, seen.turn
+			report.Checks[i].Open = "oc runtime sessions show " + id + " --trace"
 			if seen.turn > 0 {
 				report.Checks[i].Open += fmt.Sprint(" --turn ", seen.turn)
 			}

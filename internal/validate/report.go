@@ -69,8 +69,9 @@ type Result struct {
 	// Failures are a deep check's, each with a scenario. Untried is what its search had left when it stopped for one.
 	Failures []explore.Failure `json:"failures,omitempty"`
 	Untried  string            `json:"untried,omitempty"`
-	// Session was kept to show the failure, and Open is the command that shows it.
+	// Session was kept to show the failure, in Turn unless that is 0, and Open is the command that shows it.
 	Session string `json:"session,omitempty"`
+	Turn    int    `json:"-"`
 	Open    string `json:"-"`
 	// Accepted means that the project lists the check as known not to pass.
 	Accepted bool `json:"accepted,omitempty"`

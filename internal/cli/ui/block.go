@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 const blockIndent = "  "
@@ -35,12 +37,12 @@ func (b *block) print(pieces iter.Seq[string]) {
 		if held != "" {
 			end := max(0, len(held)-maxHeld)
 			end += unsettled.FindStringIndex(held[end:])[0]
-			b.writePart(Safe(held[:end]))
+			b.writePart(phrase.Safe(held[:end]))
 			held = held[end:]
 		}
 		held += piece
 	}
-	b.write(b.wrap(strings.TrimRight(Safe(held), "\n")), "\n")
+	b.write(b.wrap(strings.TrimRight(phrase.Safe(held), "\n")), "\n")
 }
 
 func (b *block) wraps() bool { return b.width > 10 }

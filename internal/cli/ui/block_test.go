@@ -8,12 +8,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func printBlock(width int, pieces ...string) string {
 	var out strings.Builder
-	b := block{ui: New(Streams{Out: &out}, Options{}), style: Safe, width: width, lead: "* "}
+	b := block{ui: New(Streams{Out: &out}, Options{}), style: phrase.Safe, width: width, lead: "* "}
 	b.print(slices.Values(pieces))
 	return out.String()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // PrintJSON writes a result as one line of JSON.
@@ -26,7 +27,7 @@ func (u *UI) PrintWithBody(envelope any, body contract.Raw) error {
 	}
 	pending = strings.TrimSuffix(strings.TrimSuffix(pending, "}\n"), `,"body":null`) + `,"body":`
 	for piece := range body.Pieces() {
-		if pending += safeJSON(string(piece)); len(body) >= contract.LargeBytes {
+		if pending += phrase.SafeJSON(string(piece)); len(body) >= contract.LargeBytes {
 			u.write(u.Out, pending)
 			pending = ""
 		}
@@ -48,5 +49,5 @@ func encodeJSON(value any) (string, error) {
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return safeJSON(line.String()), err
+	return phrase.SafeJSON(line.String()), err
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/rivo/uniseg"
+
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // lineView gives the text that draws or erases a line that is being typed.
@@ -82,4 +84,4 @@ func widest(character string) int {
 }
 
 // visible is how typed or pasted text is shown.
-func visible(text string) string { return Safe(strings.ReplaceAll(text, "\t", "    ")) }
+func visible(text string) string { return phrase.Safe(strings.ReplaceAll(text, "\t", "    ")) }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
+
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // Style makes text Safe and colours it.
@@ -24,11 +26,11 @@ func newPalette(color bool) Palette {
 	base := renderer.NewStyle().TabWidth(lipgloss.NoTabConversion)
 	style := func(look lipgloss.Style) Style {
 		if !color {
-			return Safe
+			return phrase.Safe
 		}
 		return func(text string) string {
 			// Given several lines, lipgloss would pad them to one width.
-			lines := strings.Split(Safe(text), "\n")
+			lines := strings.Split(phrase.Safe(text), "\n")
 			for i, line := range lines {
 				lines[i] = look.Render(line)
 			}

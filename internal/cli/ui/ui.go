@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
 // Streams are the standard streams of a run.
@@ -108,7 +110,7 @@ func (u *UI) Warnf(format string, args ...any) {
 	if u.JSON {
 		_ = u.writeJSON(u.Err, map[string]string{"warning": text}) // strings always encode
 	}
-	u.eprintProse(u.ErrStyle.Warn("warning:") + " " + Safe(text))
+	u.eprintProse(u.ErrStyle.Warn("warning:") + " " + phrase.Safe(text))
 }
 
 // Error reports a failure, with the next step if there is one.
@@ -120,9 +122,9 @@ func (u *UI) Error(message, hint string, exitCode int) {
 			Hint  string `json:"hint,omitempty"`
 		}{message, exitCode, hint})
 	}
-	u.eprintProse(u.ErrStyle.Bad("error:") + " " + Safe(message))
+	u.eprintProse(u.ErrStyle.Bad("error:") + " " + phrase.Safe(message))
 	if hint != "" {
-		u.eprintProse(u.ErrStyle.Accent("hint:") + " " + Safe(hint))
+		u.eprintProse(u.ErrStyle.Accent("hint:") + " " + phrase.Safe(hint))
 	}
 }
 

@@ -14,7 +14,9 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/dev/watch"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
 	"github.com/oc-runtime/oc/internal/localrun/recording"
+	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/target"
 	"github.com/oc-runtime/oc/internal/scenario"
 )
@@ -27,12 +29,16 @@ type Driver struct {
 	keys       keys
 	session    *localrun.Session
 	cancelTurn atomic.Pointer[context.CancelFunc]
+	hold       simulator.Hold
+	loaded     atomic.Pointer[Build]
 
 	// The rest belongs to the queue's goroutine.
 	target   *target.Target
 	recorder *recording.Recorder
 	// watcher is nil unless source is being watched.
 	watcher *watch.Watcher
+	// model describes the one that the session was last set up with.
+	model string
 	// savedSkills describes the folder of skills as it was last read.
 	savedSkills string
 	// armed is a fault for the next turn.
@@ -40,6 +46,15 @@ type Driver struct {
 	// memoryInDoubt means that the brain has not asked its model since it started on an earlier conversation,
 	// and forkInDoubt that this was in a new fork.
 	memoryInDoubt, forkInDoubt bool
+}
+
+// Build is what the driver runs.
+type Build struct {
+	store.Origin
+	// Model says in words who answers the brain.
+	Model string
+	// Trouble is why the last save or restart did not take effect, if it did not.
+	Trouble error
 }
 
 // Result is how a turn went.
@@ -109,8 +124,11 @@ func (d *Driver) Arm(fault scenario.Fault) error {
 	})
 }
 
-// Crash kills the brain, between two turns.
+// Crash kills the brain. During a turn it does so at once, as does LoseBox, and the turn is retried.
 func (d *Driver) Crash() error {
+	if d.session.Strike(scenario.FaultCrash) {
+		return nil
+	}
 	return d.queue.do(func(context.Context) error {
 		d.session.Crash()
 		d.noticef("killed the brain; the next turn restarts it")
@@ -120,6 +138,9 @@ func (d *Driver) Crash() error {
 
 // LoseBox kills the brain, and leaves only the last checkpoint in its home.
 func (d *Driver) LoseBox() error {
+	if d.session.Strike(scenario.FaultLoseBox) {
+		return nil
+	}
 	return d.queue.do(func(context.Context) error {
 		d.noticef("lost the box; the next turn starts from the checkpoint")
 		return d.session.LoseBox()
@@ -147,6 +168,12 @@ func (d *Driver) Usage() (usage contract.TotalUsage, err error) {
 
 // Status says what the turn that is running waits on.
 func (d *Driver) Status() (status localrun.Status, inTurn bool) { return d.session.Status() }
+
+// Build does not wait for the queue.
+func (d *Driver) Build() Build { return *d.loaded.Load() }
+
+// Hold lets a person play the scripted model. A live one passes it by.
+func (d *Driver) Hold() *simulator.Hold { return &d.hold }
 
 // SessionID identifies the session in its store.
 func (d *Driver) SessionID() string { return d.session.ID() }

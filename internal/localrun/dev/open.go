@@ -74,7 +74,9 @@ func (d *Driver) open(ctx context.Context) error {
 		return err
 	}
 	config := d.target.Config
-	d.noticef("%s %s · %s · hands: %s · %s", config.Name, config.Version, d.describeModel(config, setting.Live), setting.Hands.Engine, d.session.ID())
+	d.model = d.describeModel(config, setting.Live)
+	d.noteBuild(nil)
+	d.noticef("%s %s · %s · hands: %s · %s", config.Name, config.Version, d.model, setting.Hands.Engine, d.session.ID())
 	return nil
 }
 
@@ -193,7 +195,7 @@ func (d *Driver) loader() target.Loader {
 func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting localrun.Setting) (err error) {
 	d.session, err = localrun.Open(ctx, log, localrun.SessionOptions{
 		Runtime: d.target.Runtime, Setting: setting, StallWarning: d.options.StallWarning,
-		Feed: d.options.Feed, ShowLog: d.options.ShowLog,
+		Feed: d.options.Feed, ShowLog: d.options.ShowLog, Hold: &d.hold,
 	})
 	if err != nil {
 		return err

@@ -66,6 +66,7 @@ func (d *Driver) reloadIfEdited(ctx context.Context) {
 func (d *Driver) reload(ctx context.Context, rebuild bool) error {
 	if rebuild && d.target.Project != nil {
 		if err := d.rebuild(ctx); err != nil {
+			d.noteBuild(err)
 			return err
 		}
 	}
@@ -76,11 +77,15 @@ func (d *Driver) reload(ctx context.Context, rebuild bool) error {
 	if err != nil {
 		d.options.Feed.Publish(feed.Failure{Err: err}) // the new build starts with the old ones
 	}
-	if err := d.restart(ctx); err != nil {
-		return err
+	err = d.restart(ctx)
+	if d.noteBuild(err); err == nil {
+		d.noticef("restarted the brain; the conversation is kept")
 	}
-	d.noticef("restarted the brain; the conversation is kept")
-	return nil
+	return err
+}
+
+func (d *Driver) noteBuild(trouble error) {
+	d.loaded.Store(&Build{Origin: d.target.Origin, Model: d.model, Trouble: trouble})
 }
 
 // rebuild leaves the old brain running, with its settings, if anything fails.
@@ -110,6 +115,7 @@ func (d *Driver) rebuild(ctx context.Context) error {
 	if err := d.session.Reconfigure(next.Runtime, setting); err != nil {
 		return err
 	}
+	d.model = d.describeModel(next.Config, live)
 	if d.target = next; d.watcher != nil {
 		d.watcher.SetAside(p.SkillsDir())
 	}

@@ -15,7 +15,9 @@ import (
 // objects is a folder of files that are named by their content's SHA-256.
 type objects string
 
-func (w *Writer) objects() objects { return objects(filepath.Join(w.Dir, "objects")) }
+const objectsName = "objects"
+
+func (w *Writer) objects() objects { return objects(filepath.Join(w.Dir, objectsName)) }
 
 func (o objects) add(content io.Reader) (name string, err error) {
 	file, err := os.CreateTemp(string(o), "partial-")

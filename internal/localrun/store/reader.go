@@ -26,6 +26,8 @@ type Reader struct {
 	Created time.Time
 	// KeptFor is the check whose failure the session shows, if it was kept for one.
 	KeptFor string
+	// MaxBody, if set, gives each larger event an Abridged body, so that none is read whole.
+	MaxBody int
 
 	db *sql.DB
 }
@@ -120,7 +122,7 @@ func (r *Reader) EventID(ctx context.Context, seq int64) (id string, err error) 
 func (r *Reader) query(ctx context.Context, clause string, args ...any) (events []contract.Event, err error) {
 	err = r.onConn(ctx, func(conn *sql.Conn) error {
 		rows, err := conn.QueryContext(ctx, `SELECT seq, id, ts, turn_id, actor_id, actor_type, type, level,
-			octet_length(body), iif(octet_length(body) < ?, body, NULL) FROM events `+clause, append([]any{contract.LargeBytes}, args...)...)
+			octet_length(body), iif(octet_length(body) < ?, body, NULL) FROM events `+clause, append([]any{min(cmp.Or(r.MaxBody, contract.LargeBytes), contract.LargeBytes)}, args...)...)
 		if err != nil {
 			return err
 		}
@@ -145,7 +147,11 @@ func (r *Reader) scan(conn *sql.Conn, rows *sql.Rows) (contract.Event, error) {
 	var stamp []byte
 	var size int
 	err := rows.Scan(&e.Seq, &e.ID, &stamp, &e.TurnID, &e.Actor.ID, &e.Actor.Type, &e.Type, &e.Level, &size, (*[]byte)(&e.Body))
-	if err == nil && size >= contract.LargeBytes {
+	switch {
+	case err != nil:
+	case r.MaxBody > 0 && size >= r.MaxBody:
+		e.Body, err = abridge(conn, e.Seq, size)
+	case size >= contract.LargeBytes:
 		contract.MakeRoom(size)
 		e.Body = make([]byte, size)
 		err = readBody(conn, e.Seq, e.Body)
@@ -181,9 +187,20 @@ type Summary struct {
 	Unscripted bool `json:"-"`
 }
 
+// State is how the session stands, in a word or two.
+func (s Summary) State() string {
+	switch {
+	case s.InUse:
+		return "in use"
+	case s.KeptFor != "":
+		return "failed " + s.KeptFor
+	}
+	return cmp.Or(string(s.YieldReason), "interrupted")
+}
+
 // Summary adds up the session's completed turns.
 func (r *Reader) Summary(ctx context.Context) (Summary, error) {
-	summary := Summary{ID: r.ID, Origin: r.Origin, Created: r.Created, Updated: r.Created, InUse: inUse(r.Dir), KeptFor: r.KeptFor}
+	summary := Summary{ID: r.ID, Origin: r.Origin, Created: r.Created, Updated: r.Created, InUse: r.InUse(), KeptFor: r.KeptFor}
 	turns, err := r.query(ctx, "WHERE type = 'turn.completed' ORDER BY seq")
 	if err != nil {
 		return summary, err

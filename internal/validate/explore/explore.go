@@ -5,6 +5,7 @@ package explore
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +39,10 @@ type Options struct {
 
 // Progress counts cells: a fault at a point, or two in a row.
 type Progress struct{ Done, Total, Failed int }
+
+func (p Progress) String() string {
+	return fmt.Sprintf("%d of %d faults staged, %d failed", p.Done, p.Total, p.Failed)
+}
 
 type explorer struct {
 	Options

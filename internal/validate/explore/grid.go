@@ -22,16 +22,13 @@ func (c Cell) Symbol() string {
 func (r *Result) Grid(width int, paint func(Cell) string, safe func(string) string) (lines []string) {
 	var passed []string
 	for i, turn := range r.Turns {
-		clean := !slices.ContainsFunc(turn.Points, func(row Row) bool {
-			return slices.ContainsFunc(r.Kinds, func(kind scenario.FaultKind) bool { return row.Cells[kind] != Passed })
-		})
 		switch turn.Name = safe(turn.Name); {
 		case len(turn.Points) == 0:
 			lines = append(lines, turn.Name+": not explored")
-		case clean && i > 0:
+		case r.Clean(turn) && i > 0:
 			passed = append(passed, turn.Name)
 		default:
-			lines = append(append(lines, turn.Name+":"), r.draw(turn.Points, width, paint)...)
+			lines = append(append(lines, turn.Name+":"), r.draw(turn, width, paint)...)
 		}
 	}
 	if len(passed) > 0 {
@@ -51,6 +48,32 @@ func (r *Result) Grid(width int, paint func(Cell) string, safe func(string) stri
 	return lines
 }
 
+// Clean reports whether every cell of a turn passed.
+func (r *Result) Clean(turn Turn) bool {
+	return !slices.ContainsFunc(turn.Points, func(row Row) bool {
+		return slices.ContainsFunc(r.Kinds, func(kind scenario.FaultKind) bool { return row.Cells[kind] != Passed })
+	})
+}
+
+// Column is the points of one request or call.
+type Column struct {
+	Title  string
+	Points []Row
+}
+
+// Columns groups the turn's points.
+func (t Turn) Columns() (columns []Column) {
+	for _, row := range t.Points {
+		parts := strings.Split(string(row.At), ":")
+		if title := strings.Join(parts[:min(len(parts), 2)], ":"); len(columns) == 0 || columns[len(columns)-1].Title != title {
+			columns = append(columns, Column{Title: title})
+		}
+		last := &columns[len(columns)-1]
+		last.Points = append(last.Points, row)
+	}
+	return columns
+}
+
 // Legend explains the grid.
 func (r *Result) Legend() string {
 	return fmt.Sprintf("%s in %s. The marks under a model call are asked, streaming and answered; under a tool call, running, finished and answered.\n"+
@@ -58,19 +81,11 @@ func (r *Result) Legend() string {
 		english.Plural(r.Points, "point", ""), english.Plural(r.Runs, "run", ""), Left.Symbol(), Unreached.Symbol())
 }
 
-// draw gives a column to the points of one request or call.
-func (r *Result) draw(rows []Row, width int, paint func(Cell) string) (lines []string) {
+func (r *Result) draw(turn Turn, width int, paint func(Cell) string) (lines []string) {
 	const labelWidth = len("  lose-box")
-	heading := func(row Row) string {
-		parts := strings.Split(string(row.At), ":")
-		return strings.Join(parts[:min(len(parts), 2)], ":")
-	}
 	var block []string
-	for len(rows) > 0 {
-		title, count := heading(rows[0]), 1
-		for count < len(rows) && heading(rows[count]) == title {
-			count++
-		}
+	for _, column := range turn.Columns() {
+		title := column.Title
 		if block == nil || width > 0 && len(block[0])+len(" "+title) > width {
 			lines, block = append(lines, block...), []string{strings.Repeat(" ", labelWidth)}
 			for _, kind := range r.Kinds {
@@ -80,12 +95,11 @@ func (r *Result) draw(rows []Row, width int, paint func(Cell) string) (lines []s
 		block[0] += " " + title
 		for i, kind := range r.Kinds {
 			block[i+1] += " "
-			for _, row := range rows[:count] {
+			for _, row := range column.Points {
 				block[i+1] += paint(row.Cells[kind])
 			}
-			block[i+1] += strings.Repeat(" ", len(title)-count)
+			block[i+1] += strings.Repeat(" ", len(title)-len(column.Points))
 		}
-		rows = rows[count:]
 	}
 	lines = append(lines, block...)
 	for i := range lines {

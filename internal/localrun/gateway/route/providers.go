@@ -1,6 +1,12 @@
 package route
 
-import "github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+import (
+	"strings"
+
+	"github.com/oc-runtime/oc/internal/localrun/gateway/wire"
+	"github.com/oc-runtime/oc/internal/proc"
+	"github.com/oc-runtime/oc/internal/redact"
+)
 
 // The names that --provider takes, and that a model's prefix may be.
 const (
@@ -63,4 +69,13 @@ func (p provider) speaks(api wire.API) (wire.API, bool) {
 	}
 	_, ok := p.endpoints[api]
 	return api, ok
+}
+
+// Keys masks each provider's key that an environment holds.
+func Keys(environ []string) (keys []redact.Secret) {
+	for _, name := range Names() {
+		p, _ := providerNamed(name)
+		keys = append(keys, redact.New(strings.TrimSpace(proc.Getenv(environ, p.keyVariable))))
+	}
+	return keys
 }

@@ -20,6 +20,9 @@ type Prompt struct {
 	Settings map[string]string
 	// Cached means that some part asks for Anthropic's prompt cache.
 	Cached bool
+
+	// messages has, for each of the last entries of History, the index of the request's message that holds it.
+	messages []int
 }
 
 // MCPNamespace is what Claude and Codex make of the MCP server's name.
@@ -43,8 +46,9 @@ type Entry struct {
 	Text string
 	// Failed marks a result that the model is told is an error.
 	Failed bool
-	// callID pairs a call with its result, until orderResults has used it.
-	callID string
+	// callID pairs a call with its result, and message is where the entry came from. Both are cleared once the entries are in order.
+	callID  string
+	message int
 }
 
 // The text of a call is its tool's name and its arguments. That of a reference is the id of an earlier reply's item.
@@ -77,10 +81,17 @@ func (r Request) Prompt() Prompt {
 	if input := r.JSON.Get("input"); input.Kind() == '"' {
 		p.History = []Entry{{Kind: KindUser, Text: input.Text()}}
 	}
-	for _, item := range r.history() {
-		p.History = append(p.History, entriesOf(item)...)
+	for i, item := range r.history() {
+		for _, entry := range entriesOf(item) {
+			entry.message = i
+			p.History = append(p.History, entry)
+		}
 	}
 	orderResults(p.History)
+	for i, entry := range p.History {
+		p.messages = append(p.messages, entry.message)
+		p.History[i].callID, p.History[i].message = "", 0
+	}
 	for len(p.History) > 0 && p.History[0].Kind == KindSystem {
 		p.System, p.History = append(p.System, p.History[0].Text), p.History[1:]
 	}
@@ -101,9 +112,6 @@ func orderResults(history []Entry) {
 		} else if i+1 == len(history) || history[i+1].Kind != KindResult {
 			slices.SortStableFunc(history[start:i+1], func(a, b Entry) int { return places[a.callID] - places[b.callID] })
 		}
-	}
-	for i := range history {
-		history[i].callID = ""
 	}
 }
 

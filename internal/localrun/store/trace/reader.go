@@ -60,6 +60,15 @@ func (r *Reader) Close() {
 // Exists is false for a session that has had no writer since format 1.
 func (r *Reader) Exists() bool { return r.file != nil }
 
+// Size grows with each record that can be read.
+func Size(dir string) int64 {
+	info, err := os.Stat(filepath.Join(dir, fileName))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // Span is a stretch of the trace.
 type Span struct {
 	from, to int64
@@ -142,7 +151,7 @@ func (r *Reader) explain(record Record, err error) error {
 
 // stored is a body as its line has it.
 func (r *Reader) stored(record Record) ([]byte, error) {
-	size := record.end - record.body - 1
+	size := record.Size()
 	if size < 1 || size > maxBodyBytes {
 		return nil, errDamaged
 	}
@@ -174,6 +183,15 @@ func (r *Reader) Body(record Record) (contract.Raw, error) {
 		return nil, r.explain(record, err)
 	}
 	return r.Reveal.Unmask(body), nil
+}
+
+// Start loads at most so many bytes of the JSON of a record that is no model request.
+func (r *Reader) Start(record Record, most int64) ([]byte, error) {
+	start := make([]byte, max(0, min(record.Size(), most)))
+	if _, err := r.file.ReadAt(start, record.body); err != nil {
+		return nil, r.explain(record, err)
+	}
+	return start, nil
 }
 
 func isJSON(data []byte) bool {

@@ -45,6 +45,9 @@ type Record struct {
 	start, body, end int64
 }
 
+// Size is that of the body, but for a model request, whose parts lie elsewhere.
+func (r Record) Size() int64 { return r.end - r.body - 1 }
+
 // IsMainRequest reports whether the record is a step of the agent's loop.
 func (r Record) IsMainRequest() bool { return r.Type == TypeModelRequest && !r.Side }
 

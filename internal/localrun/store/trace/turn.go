@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
 )
@@ -18,23 +19,35 @@ type Turn struct {
 	// Model has side requests too. Tools has the calls of one reply in that reply's order, since they may arrive in any.
 	Model []*ModelCall
 	Tools []*ToolCall
+	// Attempts are in order.
+	Attempts []Attempt
+
 	// attempt is the last.
 	attempt int
+}
+
+// Attempt lasts from its first record to its last.
+type Attempt struct {
+	Number       int
+	Began, Ended time.Time
 }
 
 // ModelCall is a request, which Reader.Prompt loads, and its reply.
 type ModelCall struct {
 	Record
 	Reply ModelReply
+	// Ended is zero while it waits.
+	Ended time.Time
 	// Made has an entry for each of the reply's calls, which is nil if that did not reach the tools.
 	Made []*ToolCall
 }
 
-// ToolCall has no Outcome while it is open.
+// ToolCall has no Outcome and no Ended while it is open.
 type ToolCall struct {
 	Record
 	ToolRequest
 	ToolResult
+	Ended time.Time
 	// step is the request whose reply it follows, and place is its index there.
 	step  *ModelCall
 	place int
@@ -49,12 +62,16 @@ func (r *Reader) Turn(number int, limit int64) (*Turn, error) {
 		return nil, nil
 	}
 	t := &Turn{Number: number}
-	answers, step := map[string]any{}, &ModelCall{}
+	type answer struct {
+		body any
+		at   *time.Time
+	}
+	answers, step := map[string]answer{}, &ModelCall{}
 	for record, err := range r.Records(span) {
 		if err == nil && record.Turn != number {
 			continue
 		}
-		if t.attempt = max(t.attempt, record.Attempt); record.CallID != "" {
+		if t.extend(record); record.CallID != "" {
 			limit -= record.end - record.start
 		}
 		switch {
@@ -63,15 +80,16 @@ func (r *Reader) Turn(number int, limit int64) (*Turn, error) {
 			err = ErrTooLarge
 		case record.Type == TypeModelRequest:
 			call := &ModelCall{Record: record}
-			if t.Model, answers[record.CallID] = append(t.Model, call), &call.Reply; !record.Side {
+			if t.Model, answers[record.CallID] = append(t.Model, call), (answer{&call.Reply, &call.Ended}); !record.Side {
 				step = call
 			}
 		case record.Type == TypeToolRequest:
 			call := &ToolCall{Record: record, step: step, place: -1}
-			t.Tools, answers[record.CallID] = append(t.Tools, call), &call.ToolResult
+			t.Tools, answers[record.CallID] = append(t.Tools, call), answer{&call.ToolResult, &call.Ended}
 			err = r.Decode(record, &call.ToolRequest)
-		case answers[record.CallID] != nil:
-			err = r.Decode(record, answers[record.CallID])
+		case answers[record.CallID].at != nil:
+			*answers[record.CallID].at = record.Time
+			err = r.Decode(record, answers[record.CallID].body)
 			delete(answers, record.CallID)
 		}
 		if err != nil {
@@ -80,6 +98,16 @@ func (r *Reader) Turn(number int, limit int64) (*Turn, error) {
 	}
 	t.pair()
 	return t, nil
+}
+
+// extend leaves an attempt as it is once the next has begun, though its calls may end later.
+func (t *Turn) extend(record Record) {
+	if record.Attempt > t.attempt {
+		t.attempt, t.Attempts = record.Attempt, append(t.Attempts, Attempt{Number: record.Attempt, Began: record.Time})
+	}
+	if record.Attempt == t.attempt && t.attempt > 0 {
+		t.Attempts[len(t.Attempts)-1].Ended = record.Time
+	}
 }
 
 // pair finds the calls that each reply led to: by their arguments, or else, since a brain may change those, by their tool.

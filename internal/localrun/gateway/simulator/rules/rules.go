@@ -35,6 +35,16 @@ func Tables() []Table {
 	return []Table{messagesTable(), responsesTable(), chatTable(), deepSeekTable(), managedTable()}
 }
 
+// Named finds a rule by its ID.
+func Named(id string) (Rule, bool) {
+	for _, table := range Tables() {
+		if i := slices.IndexFunc(table.Rules, func(rule Rule) bool { return rule.ID == id }); i >= 0 {
+			return table.Rules[i], true
+		}
+	}
+	return Rule{}, false
+}
+
 func newTable(name, title string, groups ...[]Rule) Table {
 	t := Table{Name: name, Title: title, Rules: slices.Concat(groups...)}
 	for i, rule := range t.Rules {
