@@ -29,6 +29,7 @@ func imports(t *testing.T) map[string][]string {
 func layers() [][]string {
 	return [][]string{
 		{"cli"},
+		{"inspector"},
 		{"validate", "compare", "doctor", "starter", "localrun/dev"},
 		{"localrun/target", "localrun/recording", "localrun/play"},
 		{"localrun", "runtimepush"},

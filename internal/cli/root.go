@@ -29,7 +29,7 @@ func newRuntimeCommand(a *app) *cobra.Command {
   oc runtime dev -m '!uname -a'
   oc runtime validate
   oc runtime push`
-	addSection(runtime, "Develop", newInitCommand(a), newDevCommand(a), newSessionsCommand(a), newTestCommand(a), newValidateCommand(a), newDiffCommand(a))
+	addSection(runtime, "Develop", newInitCommand(a), newDevCommand(a), newUICommand(a), newSessionsCommand(a), newTestCommand(a), newValidateCommand(a), newDiffCommand(a))
 	addSection(runtime, "Release", newBuildCommand(a), newPushCommand(a),
 		newListCommand(a), newInspectCommand(a), newPromoteCommand(a), newRollbackCommand(a))
 	addSection(runtime, "Set up", newDoctorCommand(a), newLoginCommand(a), newSchemaCommand(a), newCacheCommand(a))

@@ -194,10 +194,12 @@ func (t *turn) strike(strike scenario.Strike, at []scenario.Point) {
 // Strike gives the turn in flight a fault that its script does not have, and reports whether there is one. Any goroutine may call it.
 func (s *Session) Strike(kind scenario.FaultKind) bool {
 	t := s.turn.Load()
-	if t != nil {
-		t.inflict(scenario.Strike{Kind: kind})
+	if t == nil {
+		return false
 	}
-	return t != nil
+	t.struckByHand.Store(true)
+	t.inflict(scenario.Strike{Kind: kind})
+	return true
 }
 
 func (t *turn) inflict(strike scenario.Strike) {

@@ -72,11 +72,11 @@ type turn struct {
 	// before is how the turn before ended. It is empty for the first.
 	before contract.YieldReason
 
-	attempt   atomic.Pointer[attempt]
-	boxLost   atomic.Bool
-	afterTool sync.Once
-	staged    [][]scenario.Point
-	stagedMu  sync.Mutex
+	attempt               atomic.Pointer[attempt]
+	boxLost, struckByHand atomic.Bool
+	afterTool             sync.Once
+	staged                [][]scenario.Point
+	stagedMu              sync.Mutex
 	// commands maps the hash of each command that has run to the first attempt that ran it.
 	commands   map[[8]byte]int
 	commandsMu sync.Mutex
@@ -165,7 +165,7 @@ func (t *turn) runAttempts(ctx context.Context) (*attempt, error) {
 		t.usage = t.usage.Plus(a.translator.Result().Usage)
 
 		if a.failure != nil {
-			if !a.faulted {
+			if !t.struckByHand.Swap(false) && !a.faulted {
 				t.stumble = cmp.Or(t.stumble, a.failure)
 			}
 			t.events.add(t.events.runtimeError(*a.failure))

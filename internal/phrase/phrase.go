@@ -35,6 +35,14 @@ func Cut[T ~string | ~[]byte](text T, most int) string {
 	return fmt.Sprintf("%s… (%s)", strings.ToValidUTF8(string(text[:most]), ""), humanize.Bytes(uint64(len(text))))
 }
 
+// Start is Cut for a text whose size is given elsewhere.
+func Start(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len("…")], "") + "…"
+}
+
 // ModelCall sums up a request and its answer.
 func ModelCall(call contract.ModelCall) string {
 	request := fmt.Sprintf("%s · %s sent", call.Model, humanize.Bytes(uint64(call.RequestBytes)))

@@ -46,6 +46,12 @@ func Parse(name, content string) (string, error) {
 	return withLF(text), cmp.Or(err, Check(name, 1, text))
 }
 
+// Start reads the first bytes of a file, which may end inside a character, for showing. It fails only for what is binary.
+func Start(content []byte) (string, error) {
+	text, err := io.ReadAll(decode(bytes.NewReader(content)))
+	return withLF(string(text)), cmp.Or(err, checkNoNUL("the file", 1, string(text)))
+}
+
 // Decode is ReadLoose for a stream whose line ends are part of its content.
 // Errors call it by the given name, and quote none of it.
 func Decode(name string, r io.Reader, limit int64) (string, error) {

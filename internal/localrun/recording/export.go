@@ -36,6 +36,9 @@ func Export(ctx context.Context, session *store.Reader, warn func(string)) (*sce
 			return nil, err
 		default:
 			exported.Turns = append(exported.Turns, turn)
+			if stored, err := session.Turn(ctx, number, nil, 0); err == nil && stored.Attempts > 1 && stored.YieldReason.Succeeded() {
+				warn(fmt.Sprintf("turn %d took %d attempts, and the scenario has only the last; to stage a crash again, give it a `fault`", number, stored.Attempts))
+			}
 		}
 	}
 	if len(exported.Turns) == 0 {

@@ -43,7 +43,7 @@ func (r *Reader) InWorkspace(name string, most int64) (File, error) {
 		return File{}, err
 	}
 	defer root.Close()
-	found, err := describe(root, name)
+	found, err := fileAt(root, name)
 	if err != nil || !found.Mode.IsDir() && !found.Mode.IsRegular() {
 		return found, err
 	}
@@ -63,14 +63,14 @@ func (r *Reader) InWorkspace(name string, most int64) (File, error) {
 	}
 	for _, child := range names {
 		// One that cannot be described has just gone.
-		if entry, err := describe(root, path.Join(name, child)); err == nil {
+		if entry, err := fileAt(root, path.Join(name, child)); err == nil {
 			found.Entries = append(found.Entries, entry)
 		}
 	}
 	return found.sorted(), nil
 }
 
-func describe(root *os.Root, name string) (File, error) {
+func fileAt(root *os.Root, name string) (File, error) {
 	info, err := root.Lstat(name)
 	if err != nil {
 		return File{}, err

@@ -1,0 +1,187 @@
+package inspector
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/oc-runtime/oc/internal/localrun/feed"
+	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
+	"github.com/oc-runtime/oc/internal/localrun/target"
+	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/redact"
+	"github.com/oc-runtime/oc/internal/validate"
+	"github.com/oc-runtime/oc/internal/validate/explore"
+)
+
+// checks runs validate or the tests, one run at a time, and keeps the last.
+type checks struct {
+	tasks *tasks
+
+	mu  sync.Mutex
+	run checkRun
+}
+
+// checkRun is a copy of a run, as far as it has come.
+type checkRun struct {
+	validate.Job
+	// Began is false until there has been one.
+	Began, Running bool
+	// Step is what precedes the checks, such as the build.
+	Step     string
+	Warnings []string
+	// Results has no Status for a check that is not decided.
+	Results  []validate.Result
+	Searched explore.Progress
+	Report   *validate.Report
+	Problem  error
+
+	rules   map[string]string
+	stop    context.CancelFunc
+	version int
+}
+
+func (c *checks) change(edit func(*checkRun)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	edit(&c.run)
+	c.run.version++
+}
+
+func (c *checks) look() checkRun {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.run
+}
+
+func (s *Server) showChecks(w http.ResponseWriter, r *http.Request) {
+	p := s.newPage(r.Context(), "checks", "checks", "Checks", subject{})
+	p.Content = s.checks.look()
+	s.render(w, http.StatusOK, p)
+}
+
+func (s *Server) startChecks(r *http.Request) (string, error) {
+	options, command := s.options.Dev, r.PostFormValue("command")
+	job := validate.Job{
+		ScenariosAlone: command == "test", Deep: command == "deep", Strict: r.PostForm.Has("strict"), Managed: command == "test" && options.Managed,
+		Only:    strings.FieldsFunc(r.PostFormValue("only"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
+		Sandbox: options.Sandbox, Env: options.Env, Arguments: s.options.Arguments, Seed: validate.DefaultSeed,
+	}
+	// A build could print a key, or bake it into the brain, and no check needs one.
+	keys := redact.Set{}.With(route.Keys(options.Environ)...)
+	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool { return options.Live != nil && keys.String(entry) != entry })
+	return "/checks", s.checks.start(job, target.Loader{Home: options.Home, Environ: environ, Tell: s.checks.tell}, s.desk.look().Target)
+}
+
+func (s *Server) stopChecks(*http.Request) (string, error) {
+	if run := s.checks.look(); run.Running {
+		run.stop()
+	}
+	return "", nil
+}
+
+func (c *checks) start(job validate.Job, loader target.Loader, argument string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.run.Running {
+		return problem.New(problem.Conflict, "checks are running").Hint("wait for them, or stop them")
+	}
+	ctx, stop := context.WithCancel(c.tasks.ctx)
+	c.run = checkRun{Job: job, Began: true, Running: true, stop: stop, version: c.run.version + 1}
+	c.tasks.start(func() {
+		defer stop()
+		report, err := c.make(ctx, job, loader, argument)
+		if ctx.Err() != nil {
+			err = problem.New(problem.Local, "the run was stopped, so it is not a pass")
+		}
+		c.change(func(run *checkRun) {
+			if run.Running, run.Report, run.Problem = false, report, err; report != nil {
+				run.Results = report.Checks
+			}
+		})
+	})
+	return nil
+}
+
+func (c *checks) make(ctx context.Context, job validate.Job, loader target.Loader, argument string) (*validate.Report, error) {
+	t, err := loader.Open(ctx, argument)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	plan, options, err := job.Prepare(ctx, loader, t)
+	if err != nil {
+		return nil, err
+	}
+	c.change(func(run *checkRun) {
+		run.Step, run.rules = "", map[string]string{}
+		for _, check := range plan.Selected {
+			run.Results, run.rules[check.ID] = append(run.Results, validate.Result{ID: check.ID}), check.Rule
+		}
+	})
+	options.Searched = func(progress explore.Progress) { c.change(func(run *checkRun) { run.Searched = progress }) }
+	options.Decided = func(result validate.Result) {
+		c.change(func(run *checkRun) {
+			run.Results = slices.Clone(run.Results) // pages hold the old ones
+			run.Results[slices.IndexFunc(run.Results, func(other validate.Result) bool { return other.ID == result.ID })] = result
+		})
+	}
+	return plan.Run(ctx, options)
+}
+
+func (c *checks) tell(update feed.Update) {
+	c.change(func(run *checkRun) {
+		switch update := update.(type) {
+		case feed.Step:
+			run.Step = string(update)
+		case feed.Notice, feed.Warning:
+			run.Warnings = append(slices.Clip(run.Warnings), fmt.Sprint(update))
+		}
+	})
+}
+
+type checkGroup struct {
+	Name    string
+	Results []validate.Result
+}
+
+// Groups keeps the order of a report.
+func (r checkRun) Groups() (groups []checkGroup) {
+	for _, result := range r.Results {
+		name := validate.Group(result.ID)
+		at := slices.IndexFunc(groups, func(group checkGroup) bool { return group.Name == name })
+		if at < 0 {
+			at, groups = len(groups), append(groups, checkGroup{Name: name})
+		}
+		groups[at].Results = append(groups[at].Results, result)
+	}
+	return groups
+}
+
+// Short is a check's name within the group.
+func (g checkGroup) Short(id string) string { return strings.TrimPrefix(id, g.Name+".") }
+
+// Decided counts the verdicts.
+func (r checkRun) Decided() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Results), func(result validate.Result) bool { return result.Status == "" }))
+}
+
+// Skipped are the checks that could not be made.
+func (r checkRun) Skipped() []validate.Result {
+	return slices.DeleteFunc(slices.Clone(r.Results), func(result validate.Result) bool { return result.Status != validate.Skip })
+}
+
+// Rule is what a check holds the brain to.
+func (r checkRun) Rule(id string) string { return r.rules[id] }
+
+// TracePath leads to the session that a failure has kept.
+func (checkRun) TracePath(result validate.Result) string {
+	if result.Turn == 0 {
+		return sessionPath(result.Session)
+	}
+	return fmt.Sprint(sessionPath(result.Session), "/turns/", result.Turn)
+}
