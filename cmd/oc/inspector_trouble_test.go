@@ -17,9 +17,14 @@ func TestInspectorWaitsForABrainThatDoesNotStart(t *testing.T) {
 	t.Parallel()
 	d := starterDesk(t, "fake")
 	d.edit("main.go", "func main() {", "func main() {\n\tpanic(\"no database\")")
+	// A build that writes source must not count as a save for ever.
+	d.edit("runtime.yaml", "build: ", "build: echo built >>README.md && ")
 	i := d.inspect("-m", "waited")
 	i.See("main", "The session did not start", "panic: no database")
 	i.Audit("not-started")
+	if builds := strings.Count(d.read("README.md"), "built\n"); builds > 4 {
+		t.Errorf("it was built %d times", builds)
+	}
 	d.edit("runtime.yaml", "version:", "edition:")
 	i.See(".problem", "edition")
 	d.edit("main.go", `panic("no database")`, "")

@@ -42,7 +42,7 @@ func (w subject) stream() string {
 // stamp stays the same for as long as a page would. It is taken before the page's content is read, so that no change is missed.
 func (s *Server) stamp(ctx context.Context, of subject) string {
 	hash := fnv.New64a()
-	_, _ = fmt.Fprintln(hash, s.desk.look().stamp(), s.checks.look().version) // a hash takes all
+	_, _ = fmt.Fprintln(hash, s.desk.changes.Load(), s.checks.changes.Load(), s.desk.look().stamp()) // a hash takes all
 	if of.session != nil {
 		hash.Write([]byte(of.session.Stamp(ctx)))
 	}

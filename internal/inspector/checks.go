@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/oc-runtime/oc/internal/localrun/feed"
@@ -20,10 +19,8 @@ import (
 
 // checks runs validate or the tests, one run at a time, and keeps the last.
 type checks struct {
+	shared[checkRun]
 	tasks *tasks
-
-	mu  sync.Mutex
-	run checkRun
 }
 
 // checkRun is a copy of a run, as far as it has come.
@@ -40,22 +37,8 @@ type checkRun struct {
 	Report   *validate.Report
 	Problem  error
 
-	rules   map[string]string
-	stop    context.CancelFunc
-	version int
-}
-
-func (c *checks) change(edit func(*checkRun)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	edit(&c.run)
-	c.run.version++
-}
-
-func (c *checks) look() checkRun {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.run
+	rules map[string]string
+	stop  context.CancelFunc
 }
 
 func (s *Server) showChecks(w http.ResponseWriter, r *http.Request) {
@@ -85,21 +68,26 @@ func (s *Server) stopChecks(*http.Request) (string, error) {
 }
 
 func (c *checks) start(job validate.Job, loader target.Loader, argument string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.run.Running {
+	ctx, stop := context.WithCancel(c.tasks.ctx)
+	busy := false
+	c.change(func(run *checkRun) {
+		if busy = run.Running; !busy {
+			*run = checkRun{Job: job, Began: true, Running: true, stop: stop}
+		}
+	})
+	if busy {
+		stop()
 		return problem.New(problem.Conflict, "checks are running").Hint("wait for them, or stop them")
 	}
-	ctx, stop := context.WithCancel(c.tasks.ctx)
-	c.run = checkRun{Job: job, Began: true, Running: true, stop: stop, version: c.run.version + 1}
 	c.tasks.start(func() {
 		defer stop()
-		report, err := c.make(ctx, job, loader, argument)
+		report, err := c.perform(ctx, job, loader, argument)
 		if ctx.Err() != nil {
 			err = problem.New(problem.Local, "the run was stopped, so it is not a pass")
 		}
 		c.change(func(run *checkRun) {
-			if run.Running, run.Report, run.Problem = false, report, err; report != nil {
+			run.Running, run.Report, run.Problem = false, report, err
+			if report != nil {
 				run.Results = report.Checks
 			}
 		})
@@ -107,7 +95,7 @@ func (c *checks) start(job validate.Job, loader target.Loader, argument string) 
 	return nil
 }
 
-func (c *checks) make(ctx context.Context, job validate.Job, loader target.Loader, argument string) (*validate.Report, error) {
+func (c *checks) perform(ctx context.Context, job validate.Job, loader target.Loader, argument string) (*validate.Report, error) {
 	t, err := loader.Open(ctx, argument)
 	if err != nil {
 		return nil, err
@@ -126,7 +114,7 @@ func (c *checks) make(ctx context.Context, job validate.Job, loader target.Loade
 	options.Searched = func(progress explore.Progress) { c.change(func(run *checkRun) { run.Searched = progress }) }
 	options.Decided = func(result validate.Result) {
 		c.change(func(run *checkRun) {
-			run.Results = slices.Clone(run.Results) // pages hold the old ones
+			run.Results = slices.Clone(run.Results)
 			run.Results[slices.IndexFunc(run.Results, func(other validate.Result) bool { return other.ID == result.ID })] = result
 		})
 	}

@@ -24,13 +24,11 @@ const maxNotes = 200
 
 // desk holds the one session that the inspector drives. Every tab shares it.
 type desk struct {
+	shared[deskState]
 	options dev.Options
 	tasks   *tasks
 	// next has the options of the session that is to take this one's place.
 	next chan dev.Options
-
-	mu    sync.Mutex
-	state deskState
 }
 
 // deskState is a copy, for one page or one action.
@@ -46,8 +44,7 @@ type deskState struct {
 	Notes []note
 
 	// opened are the options of the last try.
-	opened  dev.Options
-	version int
+	opened dev.Options
 }
 
 // note is what the terminal would print between the events.
@@ -58,36 +55,22 @@ type note struct {
 }
 
 func newDesk(options dev.Options, tasks *tasks) *desk {
-	return &desk{options: options, tasks: tasks, next: make(chan dev.Options, 1), state: deskState{Target: cmp.Or(options.Target, "."), Live: options.Live != nil}}
-}
-
-func (d *desk) change(edit func(*deskState)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	edit(&d.state)
-	d.state.version++
-}
-
-func (d *desk) look() deskState {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.state
+	d := &desk{options: options, tasks: tasks, next: make(chan dev.Options, 1)}
+	d.value = deskState{Target: cmp.Or(options.Target, "."), Live: options.Live != nil}
+	return d
 }
 
 // run keeps a session open until ctx ends. The turns are for the first that opens, and flush waits for the feed.
 func (d *desk) run(ctx context.Context, flush func(), turns []scenario.Turn) error {
-	for options := d.options; ctx.Err() == nil; {
-		flush()
-		d.change(func(s *deskState) { s.Driver, s.Failure, s.Notes, s.opened = nil, nil, nil, options })
-		driver, next := d.open(ctx, options)
+	for options := d.options; ; turns = nil {
+		driver := d.open(ctx, flush, options)
 		if driver == nil {
-			options = next
-			continue
+			return nil
 		}
 		build := driver.Build()
 		d.change(func(s *deskState) { s.Driver, s.Target = driver, cmp.Or(build.Image, build.Dir) })
-		for ; len(turns) > 0; turns = turns[1:] {
-			d.send(driver, turns[0])
+		for _, turn := range turns {
+			d.send(driver, turn)
 		}
 		select {
 		case <-ctx.Done():
@@ -96,66 +79,76 @@ func (d *desk) run(ctx context.Context, flush func(), turns []scenario.Turn) err
 			d.report(driver.Close())
 		}
 	}
-	return nil
 }
 
-// open returns a driver. After a failure it waits for a save or for the user, and returns the options to try next.
-func (d *desk) open(ctx context.Context, options dev.Options) (*dev.Driver, dev.Options) {
+// open tries again at each save, and whenever the user asks. It returns nil once ctx has ended.
+func (d *desk) open(ctx context.Context, flush func(), options dev.Options) *dev.Driver {
 	dir := ""
 	if target := d.look().Target; project.Exists(target) {
 		dir = fsutil.RealPath(target)
 	}
-	// Where saves cannot be watched, the driver says so, and the page has a button.
-	saves, watchErr := dev.WatchSaves(dir, options.Home, options.Record)
-	if watchErr == nil {
+	// Where saves cannot be watched, the page still has its button.
+	saves, err := dev.WatchSaves(dir, options.Home, options.Record)
+	if err != nil {
+		saves = nil
+	} else {
 		defer func() { d.report(saves.Close()) }()
 		saves.Follow()
 	}
-	driver, err := dev.Open(ctx, options)
-	if err == nil {
-		return driver, options
+	for ctx.Err() == nil {
+		flush()
+		d.change(func(s *deskState) { s.Driver, s.Failure, s.Notes, s.opened = nil, nil, nil, options })
+		driver, err := dev.Open(ctx, options)
+		if err == nil {
+			return driver
+		}
+		d.report(err)
+		options = d.awaitRetry(ctx, saves, err)
 	}
-	d.report(err)
-	saved := make(chan struct{})
-	if watchErr == nil {
+	return nil
+}
+
+// awaitRetry shows why the session did not open, and returns the options to try next.
+func (d *desk) awaitRetry(ctx context.Context, saves *dev.Saves, failure error) dev.Options {
+	ctx, retry := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer retry()
+	if saves != nil {
 		saves.Built()
-		ctx, cancel := context.WithCancel(ctx)
-		go func() {
-			defer close(saved)
+		watching.Go(func() {
 			_ = saves.Await(ctx, func(error) {}) // only ctx makes it fail
-		}()
-		defer func() {
-			cancel()
-			<-saved
-		}()
+			retry()
+		})
 	}
-	d.change(func(s *deskState) { s.Failure = err })
+	d.change(func(s *deskState) { s.Failure = failure })
 	select {
 	case <-ctx.Done():
-	case <-saved:
-	case options = <-d.next:
+		return d.look().opened
+	case options := <-d.next:
+		return options
 	}
-	return nil, options
 }
 
 // reopen goes on with a stored session, or with none named, begins a new one. After a failure, retry repeats what failed.
-func (d *desk) reopen(session string, retry bool) error {
-	state, options := d.look(), d.options
-	// The recording, like the first turns, belongs to the first session.
-	options.Target, options.Session, options.Fork, options.Record = state.Target, session, false, ""
-	if retry {
-		options = state.opened
-	} else if session != "" {
-		options.Workspace, options.Managed = "", false // it has its own
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.state.Driver == nil && d.state.Failure == nil {
-		return problem.New(problem.Conflict, "a session is being opened").Hint("wait until it is ready")
-	}
-	d.state.Driver, d.state.Failure = nil, nil
-	d.next <- options
-	return nil
+func (d *desk) reopen(session string, retry bool) (err error) {
+	d.change(func(s *deskState) {
+		if s.Driver == nil && s.Failure == nil {
+			err = problem.New(problem.Conflict, "a session is being opened").Hint("wait until it is ready")
+			return
+		}
+		options := d.options
+		// The recording, like the first turns, belongs to the first session.
+		options.Target, options.Session, options.Fork, options.Record = s.Target, session, false, ""
+		if retry && s.Failure != nil {
+			options = s.opened
+		} else if session != "" {
+			options.Workspace, options.Managed = "", false // it has its own
+		}
+		s.Driver, s.Failure = nil, nil
+		d.next <- options
+	})
+	return err
 }
 
 // send queues a turn at once, so that turns keep their order.
@@ -205,7 +198,7 @@ func (d *desk) placeNotes(next int64) {
 		return
 	}
 	d.change(func(s *deskState) {
-		s.Notes = slices.Clone(s.Notes) // pages hold the old ones
+		s.Notes = slices.Clone(s.Notes)
 		for i := range s.Notes {
 			s.Notes[i].before = cmp.Or(s.Notes[i].before, next)
 		}
@@ -253,7 +246,7 @@ func (s deskState) hold() *simulator.Hold {
 	return s.Driver.Hold()
 }
 
-// stamp changes with all that a page shows of the desk.
+// stamp has what changes in the driver with no word to the desk.
 func (s deskState) stamp() string {
-	return fmt.Sprintf("%d %p %t %p %s", s.version, s.Driver, s.Holding(), s.Held(), s.Doing())
+	return fmt.Sprintf("%t %p %s", s.Holding(), s.Held(), s.Doing())
 }

@@ -13,7 +13,6 @@ import (
 	"html/template"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -85,7 +84,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	var serveErr error
-	s.tasks.running.Go(func() {
+	s.tasks.start(func() {
 		defer cancel()
 		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			serveErr = err
@@ -93,7 +92,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	})
 	err := s.desk.run(ctx, observer.Flush, s.options.Turns)
 	err = errors.Join(err, server.Close())
-	s.tasks.wait()
+	s.tasks.close()
 	return errors.Join(err, serveErr, observer.Close())
 }
 
@@ -126,27 +125,4 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /checks", s.action(s.startChecks))
 	mux.Handle("POST /checks/stop", s.action(s.stopChecks))
 	return mux
-}
-
-// tasks owns the work that outlasts the request that began it.
-type tasks struct {
-	ctx     context.Context
-	mu      sync.Mutex
-	running sync.WaitGroup
-}
-
-// start does nothing once ctx has ended.
-func (t *tasks) start(work func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.ctx.Err() == nil {
-		t.running.Go(work)
-	}
-}
-
-// wait follows the end of ctx.
-func (t *tasks) wait() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.running.Wait()
 }

@@ -182,7 +182,7 @@ func (t *Tab) Press(keys string) {
 // Poster is a PNG of a taller window, at twice the resolution.
 func (t *Tab) Poster() []byte {
 	t.Helper()
-	t.check(chromedp.Do(t.ctx, chromedp.EmulateViewport(Wide, 880, chromedp.EmulateScale(2))))
+	t.check(chromedp.Do(t.ctx, chromedp.EmulateViewport(Wide, 866, chromedp.EmulateScale(2))))
 	return t.picture()
 }
 
