@@ -157,7 +157,7 @@ func TestInspectorShowsALiveModelAndNoKey(t *testing.T) {
 	testkit.NeedBubblewrap(t)
 	const unused, variable = "sk-dummy-of-another-provider", "dummy+value/of<a>variable"
 	provider := httptest.NewServer(&standin.Provider{Key: dummyKey, Steps: []standin.Step{
-		{Text: "I was given KEY", Tool: "mcp__oc__bash", Args: `{"command": "cat .env"}`},
+		{Text: "I was given KEY", Tool: "mcp__oc__bash", Args: `{"command": "cat .env; yes \"$(sed -n 2p .env)\" | head -n 99"}`},
 		{Status: 400, Body: `{"type":"error","error":{"type":"invalid_request_error","message":"messages.1.content: KEY may not say that"}}`},
 	}})
 	t.Cleanup(provider.Close)
@@ -169,13 +169,13 @@ func TestInspectorShowsALiveModelAndNoKey(t *testing.T) {
 	i.See("#about", "live: anthropic/")
 	i.See("#welcome", "A real model answers")
 	i.Miss("button", "Play the model")
-	i.turn(1, "my key is "+unused, "error")
+	i.turn(1, strings.Repeat(unused+" ", 9), "error")
 	i.See(".entry.offends", "I was given [redacted]")
 	i.Audit("live")
 	session := i.session()
 	pages := i.everyPage(session, session+"/search?q=dummy", session+"/events/1")
 	for path, body := range pages {
-		for _, secret := range []string{dummyKey, unused, variable} {
+		for _, secret := range []string{dummyKey, unused[:17], variable} {
 			if strings.Contains(html.UnescapeString(body), secret) {
 				t.Errorf("%s has %s", path, secret)
 			}

@@ -138,6 +138,9 @@ func TestInspectorTalksToTheAgent(t *testing.T) {
 	i.Audit("running")
 	i.Click("Cancel the turn")
 	i.See("#turn-3", "canceled")
+	i.Click("Checks")
+	i.Miss("button", "Send")
+	i.Click("Session")
 	if got := i.Value("Message"); got != "a draft" {
 		t.Errorf("the draft is now %q", got)
 	}
@@ -225,13 +228,34 @@ func TestInspectorLetsTheUserPlayTheModel(t *testing.T) {
 	i.Click("Send the reply")
 	i.See("#turn-2", "no credit left", "Turn 2 error")
 
+	// A request that is held while a message is being typed leaves that alone.
+	i.Click("Play the model")
+	i.See(`[aria-pressed="false"]`, "Play the model")
+	i.send("!until test -e go; do sleep 0.05; done")
+	i.See("#turn-3", "running bash")
+	i.send("waits")
+	i.See(".row.user", "waits queued")
+	i.Click("New session")
+	i.See("#refusal", "which would be lost")
+	i.Click("Dismiss")
+	i.Click("Play the model")
+	i.See(`[aria-pressed="true"]`, "Play the model")
+	i.Fill("Message", "!echo scr")
+	testkit.WriteFiles(t, i.desk.awaitFile("sessions/*/workspace"), map[string]string{"go": ""})
+	i.See(".reply", "You are the model")
+	i.Press("ipted")
+	i.Click("Play the model")
+	i.See("#turn-4", "waits", "completed")
+	i.Click("Play the model")
+	i.See(`[aria-pressed="true"]`, "Play the model")
+
 	// The script has its own place in the turn, and takes over a request that waits.
-	i.send("!echo scripted")
+	i.Click("Send")
 	i.Click("Let the script answer")
 	i.See(".entry.new", "exit 0 scripted")
 	i.Click("Play the model")
-	i.See("#turn-3 .agent", "scripted")
-	i.See("#turn-3", "completed")
+	i.See("#turn-5 .agent", "scripted")
+	i.See("#turn-5", "completed")
 }
 
 func TestInspectorExplainsATurn(t *testing.T) {
@@ -362,6 +386,13 @@ func TestInspectorFindsAndFollowsSessions(t *testing.T) {
 	second.See("#conversation", "typed in a terminal", "in the first tab")
 	second.turn(4, "in the second tab", "completed")
 	i.See("#turn-4", "in the second tab")
+	// A browser has six connections for all its tabs.
+	for range 5 {
+		second.AllowFailedRequests() // its session is removed below
+		second = &inspection{Tab: i.NewTab()}
+		second.Open(i.Address())
+	}
+	second.turn(5, "in the seventh", "completed")
 	second.Click("New session")
 	second.See("#welcome", "Send")
 	i.See("#about", "Read-only")
@@ -393,6 +424,11 @@ func TestInspectorSavesAScenario(t *testing.T) {
 	i.Press("\r")
 	i.See("#refusal", "sais")
 	i.Fill("Scenario", "# edited\n"+proposed)
+	i.Click("Turn 1")
+	i.turn(3, "later", "completed")
+	i.Click("Save as test")
+	i.See("#scenario", "this text lacks its new turns")
+	i.Fill("Name", "echo")
 	i.Click("Save")
 	i.See(".saved", "scenarios/echo.yaml")
 	if d.read("scenarios/echo.yaml") != "# edited\n"+proposed || d.read("scenarios/greeting.yaml") != greeting {
@@ -439,11 +475,13 @@ func TestInspectorRunsTheChecks(t *testing.T) {
 	i.Click("Session")
 	i.See("#conversation", "restarted the brain")
 	i.Click("Checks")
+	i.See("main", "The source has changed since this run began")
 	i.Fill("Only these checks", "health, turn.config")
 	i.Click("Strict")
 	i.Click("Validate")
 	i.See("#verdict", "1 warned", "validate --strict --only health")
 	i.See(".breach", "turn.config", "Be brief.")
+	i.Miss("main", "The source has changed")
 	i.Audit("failed-check")
 	i.Click("Open its trace")
 	i.See("#conversation", "a trace and no conversation")

@@ -117,7 +117,7 @@ func TestInspectorSaysWhenOcIsGone(t *testing.T) {
 	i.stop()
 	i.See("#offline", "oc is not answering")
 	i.send("unsent")
-	i.See("#refusal", "oc did not take that")
+	i.See("#refusal", "That did not reach oc")
 	i.Audit("stopped")
 
 	// The port was free a moment ago.
@@ -128,4 +128,25 @@ func TestInspectorSaysWhenOcIsGone(t *testing.T) {
 	i.Miss("#offline", "oc")
 	i.Click("Send")
 	i.See("#turn-2", "unsent", "completed")
+}
+
+func TestInspectorStaysOnItsSourceAfterASessionOfAnImage(t *testing.T) {
+	t.Parallel()
+	testkit.NeedBubblewrap(t)
+	d := starterDesk(t, "fake")
+	d.start("push", "--skip-validate").wantExit(0)
+	old := d.events("dev", "local/reviewer:0.1.0", "-m", "on the image")[0].Session
+	i := d.inspect()
+	i.See("#welcome", "Send")
+	i.Open(i.origin + "/sessions/" + old)
+	i.Click("Continue here")
+	i.turn(2, "still there", "completed")
+	i.See("#about", "from an image")
+	d.edit("agent.go", "package main", "package main\noops")
+	i.Click("Checks")
+	i.Click("Run the tests")
+	i.See("main", "No verdict", "agent.go")
+	i.Click("Session")
+	i.Click("New session")
+	i.See("main", "The session did not start")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/dev"
+	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/scenario"
@@ -35,7 +36,7 @@ func (s *Server) action(do func(*http.Request) (location string, err error)) htt
 			result.Location, err = do(r)
 		}
 		if err != nil {
-			result = outcome{Problem: phrase.Safe(s.secrets.String(err.Error())), Hint: problem.HintOf(err)}
+			result = outcome{Problem: phrase.Safe(s.mask(err.Error())), Hint: problem.HintOf(err)}
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(result) // the page has gone
@@ -85,6 +86,9 @@ func (s *Server) control(r *http.Request, driver *dev.Driver) error {
 	verb := r.PostFormValue("do")
 	// These may wait in the driver's queue.
 	if queued := map[string]func() error{"crash": driver.Crash, "lose-box": driver.LoseBox, "restart": driver.Restart}[verb]; queued != nil {
+		if _, inTurn := driver.Status(); inTurn && verb == "restart" {
+			s.desk.note(feed.Notice("the brain restarts once this turn has ended"))
+		}
 		s.tasks.start(func() { s.desk.report(queued()) })
 		return nil
 	}

@@ -172,14 +172,16 @@ func indented(value []byte) []byte {
 
 type toolView struct {
 	*trace.ToolCall
-	// Fields are the arguments, the main one first. Those that are no object are one field.
+	// Fields are the arguments, the main one first. If they are many, or no object, they are one field.
 	Fields []field
 }
 
 func newToolView(call *trace.ToolCall) *toolView {
+	const mostFields = 8
 	view, arguments := &toolView{ToolCall: call}, call.Arguments()
-	if arguments == nil && len(call.Args) > 0 {
+	if arguments == nil && len(call.Args) > 0 || len(arguments) > mostFields {
 		view.Fields = []field{{Label: "arguments", Text: string(call.Args)}}
+		return view
 	}
 	for _, name := range slices.Concat(contract.ToolArguments(call.Tool), slices.Sorted(maps.Keys(arguments))) {
 		value, given := arguments[name]

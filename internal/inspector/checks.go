@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/oc-runtime/oc/internal/localrun/feed"
-	"github.com/oc-runtime/oc/internal/localrun/gateway/route"
 	"github.com/oc-runtime/oc/internal/localrun/target"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/redact"
@@ -26,8 +26,9 @@ type checks struct {
 // checkRun is a copy of a run, as far as it has come.
 type checkRun struct {
 	validate.Job
-	// Began is false until there has been one.
-	Began, Running bool
+	// Began is zero until there has been one.
+	Began   time.Time
+	Running bool
 	// Step is what precedes the checks, such as the build.
 	Step     string
 	Warnings []string
@@ -54,9 +55,10 @@ func (s *Server) startChecks(r *http.Request) (string, error) {
 		Only:    strings.FieldsFunc(r.PostFormValue("only"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
 		Sandbox: options.Sandbox, Env: options.Env, Arguments: s.options.Arguments, Seed: validate.DefaultSeed,
 	}
-	// A build could print a key, or bake it into the brain, and no check needs one.
-	keys := redact.Set{}.With(route.Keys(options.Environ)...)
-	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool { return options.Live != nil && keys.String(entry) != entry })
+	// The session's brain may come from this build too, so it must not see a live key.
+	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool {
+		return options.Live != nil && slices.ContainsFunc(s.keys, func(key redact.Secret) bool { return key.In(entry) })
+	})
 	return "/checks", s.checks.start(job, target.Loader{Home: options.Home, Environ: environ, Tell: s.checks.tell}, s.desk.look().Target)
 }
 
@@ -72,7 +74,7 @@ func (c *checks) start(job validate.Job, loader target.Loader, argument string) 
 	busy := false
 	c.change(func(run *checkRun) {
 		if busy = run.Running; !busy {
-			*run = checkRun{Job: job, Began: true, Running: true, stop: stop}
+			*run = checkRun{Job: job, Began: time.Now(), Running: true, stop: stop}
 		}
 	})
 	if busy {

@@ -24,7 +24,9 @@ type conversation struct {
 	// Earlier and Later are turns on the pages next to this one, or 0.
 	Earlier, Later int
 	// Model is scripted or live, by the last turn here that says.
-	Model   string
+	Model string
+	// Asking means that the last turn ended with a question.
+	Asking  bool
 	Problem error
 }
 
@@ -43,8 +45,9 @@ type row struct {
 	// Output and Foot are a command's, or a failure's.
 	Output, Foot string
 	Failed       bool
-	// More leads to what the row leaves out.
+	// More leads to what the row leaves out, which is a text and no page if Raw.
 	More, MorePath string
+	Raw            bool
 }
 
 func (v *visit) converse() (c conversation) {
@@ -57,7 +60,7 @@ func (v *visit) converse() (c conversation) {
 	}
 	c.Earlier = first - 1
 	excerpts, err := p.Excerpts(v.request.Context(), first, last, headEvents, tailEvents)
-	teller := &teller{session: p, mask: v.server.secrets.String, level: cmp.Or(v.server.options.Level, contract.LevelProgress)}
+	teller := &teller{session: p, mask: v.server.mask, level: cmp.Or(v.server.options.Level, contract.LevelProgress)}
 	if c.Problem = err; p.Driven {
 		teller.notes = v.Desk.Notes
 	}
@@ -68,7 +71,12 @@ func (v *visit) converse() (c conversation) {
 		c.Turns = append(c.Turns, teller.tell(excerpt))
 	}
 	if c.Later == 0 {
-		c.After = rowsOf(teller.notes)
+		c.After, c.Asking = rowsOf(teller.notes), teller.ended == contract.YieldNeedsInput
+	}
+	if p.Driven {
+		for _, turn := range v.Desk.Waiting {
+			c.After = append(c.After, row{Kind: "user", Text: turn.Input, Foot: "queued"})
+		}
 	}
 	// Before there was a trace, a turn did not say that it was scripted.
 	if _, traced := v.trace.Span(last); traced || teller.model == scripted {
@@ -84,6 +92,7 @@ type teller struct {
 	notes   []note
 	mask    func(string) string
 	model   string
+	ended   contract.YieldReason
 	turn    turnRows
 }
 
@@ -107,7 +116,7 @@ func rowsOf(notes []note) (rows []row) {
 }
 
 func (t *teller) tell(excerpt store.Excerpt) turnRows {
-	t.turn = turnRows{Number: excerpt.Number}
+	t.turn, t.ended = turnRows{Number: excerpt.Number}, ""
 	for i, event := range slices.Concat(excerpt.Head, excerpt.Tail) {
 		if i == len(excerpt.Head) && excerpt.LeftOut > 0 {
 			t.add(row{Kind: "notice", Text: humanize.Comma(excerpt.LeftOut) + " events are left out here.", More: "See every step", MorePath: t.session.TurnPath(excerpt.Number) + "/steps"})
@@ -148,7 +157,7 @@ func (t *teller) event(event contract.Event) {
 		t.failure(event)
 	case contract.EventTurnCompleted:
 		ending := contract.BodyOf[contract.TurnCompleted](event)
-		t.turn.Ending, t.turn.Succeeded = phrase.Ending(ending), ending.YieldReason.Succeeded()
+		t.turn.Ending, t.turn.Succeeded, t.ended = phrase.Ending(ending), ending.YieldReason.Succeeded(), ending.YieldReason
 	}
 }
 
@@ -174,7 +183,7 @@ func (t *teller) message(event contract.Event) {
 		said.Kind = "aside"
 	}
 	if size := max(body.Size, len(body.Text)); size > textBytes {
-		said.Text = phrase.Start(t.mask(said.Text), textBytes)
+		said.Text, said.Raw = phrase.Start(t.mask(said.Text), textBytes), true
 		said.More, said.MorePath = "All "+humanize.Bytes(uint64(size)), fmt.Sprint(t.session.Path, "/events/", event.Seq)
 	}
 	// A turn's last text is told again, as its result.
@@ -216,12 +225,4 @@ func (t *teller) failure(event contract.Event) {
 		failed.More, failed.MorePath = "See the request", t.session.TurnPath(t.turn.Number)
 	}
 	t.add(failed)
-}
-
-// Raw reports whether MorePath is a text, and no page.
-func (r row) Raw() bool { return strings.Contains(r.MorePath, "/events/") }
-
-// Asking reports whether the last turn ended with a question.
-func (c conversation) Asking() bool {
-	return len(c.Turns) > 0 && c.Later == 0 && strings.HasPrefix(c.Turns[len(c.Turns)-1].Ending, string(contract.YieldNeedsInput))
 }

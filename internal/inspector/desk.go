@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/localrun"
 	"github.com/oc-runtime/oc/internal/localrun/dev"
 	"github.com/oc-runtime/oc/internal/localrun/feed"
 	"github.com/oc-runtime/oc/internal/localrun/gateway/simulator"
@@ -19,56 +19,57 @@ import (
 	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-// maxNotes is how many of oc's own remarks a conversation keeps.
-const maxNotes = 200
-
 // desk holds the one session that the inspector drives. Every tab shares it.
 type desk struct {
 	shared[deskState]
 	options dev.Options
 	tasks   *tasks
+	// observer gives the feed to note.
+	observer *feed.Observer
 	// next has the options of the session that is to take this one's place.
 	next chan dev.Options
 }
 
 // deskState is a copy, for one page or one action.
 type deskState struct {
-	// With neither a Driver nor a Failure, the session is being opened.
+	// Failure is why there is no Driver.
 	Driver  *dev.Driver
 	Failure error
 	// Target is the DIR or REF that sessions and checks run.
 	Target string
 	Live   bool
-	// Sent counts the turns that have not ended, and Notes are the session's.
-	Sent  int
-	Notes []note
+	// Waiting are the turns that have been sent and have not begun.
+	Waiting []*scenario.Turn
+	Notes   []note
+	// Saved is when a change of the source was last seen.
+	Saved time.Time
 
 	// opened are the options of the last try.
 	opened dev.Options
 }
 
-// note is what the terminal would print between the events.
-type note struct {
-	Kind, Text, Hint string
-	// before is the seq of the event that followed, or 0 until there is one.
-	before int64
-}
-
+// newDesk follows the feed until the caller closes its observer.
 func newDesk(options dev.Options, tasks *tasks) *desk {
 	d := &desk{options: options, tasks: tasks, next: make(chan dev.Options, 1)}
 	d.value = deskState{Target: cmp.Or(options.Target, "."), Live: options.Live != nil}
+	d.observer = options.Feed.Observe(d.note)
 	return d
 }
 
-// run keeps a session open until ctx ends. The turns are for the first that opens, and flush waits for the feed.
-func (d *desk) run(ctx context.Context, flush func(), turns []scenario.Turn) error {
+// run keeps a session open until ctx ends. The turns are for the first that opens.
+func (d *desk) run(ctx context.Context, turns []scenario.Turn) error {
 	for options := d.options; ; turns = nil {
-		driver := d.open(ctx, flush, options)
+		driver := d.open(ctx, options)
 		if driver == nil {
 			return nil
 		}
 		build := driver.Build()
-		d.change(func(s *deskState) { s.Driver, s.Target = driver, cmp.Or(build.Image, build.Dir) })
+		d.change(func(s *deskState) {
+			// With none named, the first session says what is meant. A later one may be on an old image.
+			if s.Driver = driver; s.opened.Target == "" {
+				s.Target = cmp.Or(build.Image, build.Dir)
+			}
+		})
 		for _, turn := range turns {
 			d.send(driver, turn)
 		}
@@ -82,7 +83,7 @@ func (d *desk) run(ctx context.Context, flush func(), turns []scenario.Turn) err
 }
 
 // open tries again at each save, and whenever the user asks. It returns nil once ctx has ended.
-func (d *desk) open(ctx context.Context, flush func(), options dev.Options) *dev.Driver {
+func (d *desk) open(ctx context.Context, options dev.Options) *dev.Driver {
 	dir := ""
 	if target := d.look().Target; project.Exists(target) {
 		dir = fsutil.RealPath(target)
@@ -96,8 +97,14 @@ func (d *desk) open(ctx context.Context, flush func(), options dev.Options) *dev
 		saves.Follow()
 	}
 	for ctx.Err() == nil {
-		flush()
-		d.change(func(s *deskState) { s.Driver, s.Failure, s.Notes, s.opened = nil, nil, nil, options })
+		d.observer.Flush()
+		d.change(func(s *deskState) {
+			select {
+			case options = <-d.next: // the user has asked at the moment of a save
+			default:
+			}
+			s.Driver, s.Failure, s.Notes, s.Waiting, s.opened = nil, nil, nil, nil, options
+		})
 		driver, err := dev.Open(ctx, options)
 		if err == nil {
 			return driver
@@ -117,8 +124,10 @@ func (d *desk) awaitRetry(ctx context.Context, saves *dev.Saves, failure error) 
 	if saves != nil {
 		saves.Built()
 		watching.Go(func() {
-			_ = saves.Await(ctx, func(error) {}) // only ctx makes it fail
-			retry()
+			defer retry()
+			if saves.Await(ctx, func(error) {}) == nil {
+				d.note(feed.Saved{})
+			}
 		})
 	}
 	d.change(func(s *deskState) { s.Failure = failure })
@@ -133,8 +142,12 @@ func (d *desk) awaitRetry(ctx context.Context, saves *dev.Saves, failure error) 
 // reopen goes on with a stored session, or with none named, begins a new one. After a failure, retry repeats what failed.
 func (d *desk) reopen(session string, retry bool) (err error) {
 	d.change(func(s *deskState) {
-		if s.Driver == nil && s.Failure == nil {
+		switch {
+		case s.Opening():
 			err = problem.New(problem.Conflict, "a session is being opened").Hint("wait until it is ready")
+			return
+		case len(s.Waiting) > 0:
+			err = problem.New(problem.Conflict, "the current session has messages in its queue, which would be lost").Hint("wait for their turns, or cancel each")
 			return
 		}
 		options := d.options
@@ -153,16 +166,29 @@ func (d *desk) reopen(session string, retry bool) (err error) {
 
 // send queues a turn at once, so that turns keep their order.
 func (d *desk) send(driver *dev.Driver, turn scenario.Turn) {
-	d.change(func(s *deskState) { s.Sent++ })
+	d.change(func(s *deskState) { s.Waiting = append(slices.Clip(s.Waiting), &turn) })
 	wait := driver.Send(turn)
 	d.tasks.start(func() {
 		result, err := wait()
-		if result.Unmet != nil && result.Failure != nil { // of which its events tell in full
-			result.Unmet = problem.New(problem.Runtime, "turn %d failed (%s)", result.Number, result.Failure.Code).Hint("%s", problem.HintOf(result.Unmet))
-		}
-		d.report(cmp.Or(err, result.Unmet))
-		d.change(func(s *deskState) { s.Sent-- })
+		d.observer.Flush() // or the turn's first event would take the next one from the list
+		d.report(cmp.Or(err, shortfall(turn, result)))
+		d.change(func(s *deskState) {
+			s.Waiting = slices.DeleteFunc(slices.Clone(s.Waiting), func(other *scenario.Turn) bool { return other == &turn })
+		})
 	})
+}
+
+// shortfall leaves out what the turn's events tell in full, and speaks of no scenario where there is none.
+func shortfall(turn scenario.Turn, result dev.Result) error {
+	switch {
+	case result.Unmet == nil:
+		return nil
+	case result.Failure != nil:
+		return problem.New(problem.Runtime, "turn %d failed (%s)", result.Number, result.Failure.Code).Hint("%s", problem.HintOf(result.Unmet))
+	case turn.Source == nil && problem.HintOf(result.Unmet) == localrun.FixEither:
+		return errors.New(result.Unmet.Error())
+	}
+	return result.Unmet
 }
 
 // report is for an error that no request is waiting for.
@@ -172,60 +198,26 @@ func (d *desk) report(err error) {
 	}
 }
 
-// note follows the feed.
-func (d *desk) note(update feed.Update) {
-	var added note
-	switch update := update.(type) {
-	case contract.Event:
-		d.placeNotes(update.Seq)
-		return
-	case feed.Step:
-		added = note{Kind: "notice", Text: string(update)}
-	case feed.Notice:
-		added = note{Kind: "notice", Text: string(update)}
-	case feed.Warning:
-		added = note{Kind: "warning", Text: string(update)}
-	case feed.Failure:
-		added = note{Kind: "failure", Text: update.Err.Error(), Hint: problem.HintOf(update.Err)}
-	default:
-		return
-	}
-	d.change(func(s *deskState) { s.Notes = append(slices.Clip(s.Notes[max(0, len(s.Notes)+1-maxNotes):]), added) })
-}
-
-func (d *desk) placeNotes(next int64) {
-	if notes := d.look().Notes; len(notes) == 0 || notes[len(notes)-1].before != 0 {
-		return
-	}
-	d.change(func(s *deskState) {
-		s.Notes = slices.Clone(s.Notes)
-		for i := range s.Notes {
-			s.Notes[i].before = cmp.Or(s.Notes[i].before, next)
-		}
-	})
-}
-
 // Drives reports whether a session is the one on the desk.
 func (s deskState) Drives(id string) bool { return s.Driver != nil && s.Driver.SessionID() == id }
+
+// Opening reports whether one session is making way for another.
+func (s deskState) Opening() bool { return s.Driver == nil && s.Failure == nil }
 
 // Doing says what the turn in flight waits on, and is empty if there is none.
 func (s deskState) Doing() string {
 	if s.Driver == nil {
 		return ""
 	}
-	status, inTurn := s.Driver.Status()
-	if !inTurn {
+	switch status, inTurn := s.Driver.Status(); {
+	case !inTurn:
 		return ""
+	case s.Held() != nil:
+		return "waiting on you"
+	default:
+		return status.Doing()
 	}
-	doing := status.Doing()
-	if s.Held() != nil {
-		doing = "waiting on you"
-	}
-	return fmt.Sprintf("%s · %d s", doing, status.Elapsed/time.Second)
 }
-
-// Queued counts the messages behind the one that is being worked on.
-func (s deskState) Queued() int { return max(0, s.Sent-1) }
 
 // Holding reports whether the user plays the model.
 func (s deskState) Holding() bool {

@@ -41,6 +41,8 @@ func filesPane(v *visit) (any, error) {
 	}
 	if errors.Is(view.Problem, fs.ErrNotExist) {
 		view.Problem = problem.New(problem.Local, "the %s has no %s", view.Place, view.Path)
+	} else if cause, ok := errors.AsType[*fs.PathError](view.Problem); ok && view.Place == "workspace" {
+		view.Problem = problem.New(problem.Local, "%s cannot be shown: %w", view.Path, cause.Err).Hint("the inspector reads only what is inside the workspace, and open to you")
 	}
 	text, err := textfile.Start(view.Start)
 	if view.Cut = view.Mode.IsRegular() && int64(len(view.Start)) < view.Size; view.Cut {

@@ -13,6 +13,7 @@ import (
 	"html/template"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/contract"
@@ -44,18 +45,20 @@ type Server struct {
 	listener net.Listener
 	guard    guard
 	sessions store.Store
-	// secrets are masked in all that a page shows, whether or not a session has used them.
+	// secrets are masked in all that a page shows, whether or not a session has used them. keys are among them.
 	secrets   redact.Set
+	keys      []redact.Secret
 	templates map[string]*template.Template
 	tasks     *tasks
 	desk      *desk
 	checks    *checks
+	streams   atomic.Int32
 }
 
 // Listen takes a port of 127.0.0.1. The caller must then call Serve.
 func Listen(options Options) (*Server, error) {
-	s := &Server{options: options, sessions: store.New(options.Dev.Home)}
-	s.secrets = localrun.Setting{Env: options.Dev.Env}.Secrets().With(route.Keys(options.Dev.Environ)...)
+	s := &Server{options: options, sessions: store.New(options.Dev.Home), keys: route.Keys(options.Dev.Environ)}
+	s.secrets = localrun.Setting{Env: options.Dev.Env}.Secrets().With(s.keys...)
 	var err error
 	if s.templates, err = s.parseTemplates(); err != nil {
 		return nil, err
@@ -78,7 +81,6 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer cancel()
 	s.tasks = &tasks{ctx: ctx}
 	s.desk, s.checks = newDesk(s.options.Dev, s.tasks), &checks{tasks: s.tasks}
-	observer := s.options.Dev.Feed.Observe(s.desk.note)
 	server := &http.Server{
 		Handler: s.guard.protect(s.routes()), ReadHeaderTimeout: 10 * time.Second,
 		BaseContext: func(net.Listener) context.Context { return ctx },
@@ -90,10 +92,10 @@ func (s *Server) Serve(ctx context.Context) error {
 			serveErr = err
 		}
 	})
-	err := s.desk.run(ctx, observer.Flush, s.options.Turns)
+	err := s.desk.run(ctx, s.options.Turns)
 	err = errors.Join(err, server.Close())
 	s.tasks.close()
-	return errors.Join(err, serveErr, observer.Close())
+	return errors.Join(err, serveErr, s.desk.observer.Close())
 }
 
 func (s *Server) routes() http.Handler {

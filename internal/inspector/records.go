@@ -114,7 +114,7 @@ func (s *Server) raw(load func(r *http.Request, session *store.Reader, seq int64
 			w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%d.txt"`, seq))
 		}
 		for piece := range s.secrets.Pieces(pieces) {
-			if _, err := io.WriteString(w, piece); err != nil {
+			if _, err := io.WriteString(w, s.mask(piece)); err != nil {
 				return
 			}
 		}

@@ -67,6 +67,9 @@ func (s *Server) parseTemplates() (map[string]*template.Template, error) {
 		return nil, err
 	}
 	files, err := fs.Glob(templates, "templates/views/*.html")
+	if err != nil {
+		return nil, err
+	}
 	views := map[string]*template.Template{}
 	for _, file := range files {
 		view, err := template.Must(shared.Clone()).ParseFS(templates, file)
@@ -75,18 +78,18 @@ func (s *Server) parseTemplates() (map[string]*template.Template, error) {
 		}
 		views[strings.TrimSuffix(path.Base(file), ".html")] = view
 	}
-	return views, err
+	return views, nil
 }
 
 // functions has line, text and long, through one of which goes every text that is not the inspector's own.
 func (s *Server) functions() template.FuncMap {
 	shown := func(most int) func(any) string {
-		return func(value any) string { return phrase.Safe(phrase.Cut(s.secrets.String(fmt.Sprint(value)), most)) }
+		return func(value any) string { return phrase.Safe(phrase.Cut(s.mask(fmt.Sprint(value)), most)) }
 	}
 	return template.FuncMap{
 		"line": shown(lineBytes), "text": shown(textBytes), "long": shown(longTextBytes),
 		"json":      func(value []byte) string { return string(indented(value)) },
-		"mask":      s.secrets.String,
+		"mask":      s.mask,
 		"spans":     codeSpans,
 		"hint":      problem.HintOf,
 		"ago":       humanize.Time,
@@ -100,6 +103,15 @@ func (s *Server) functions() template.FuncMap {
 		"arguments": contract.ToolArguments,
 		"add":       func(a, b int) int { return a + b },
 	}
+}
+
+// mask also finds the start of a key: a session cuts its summaries short, and knows only the key that it uses.
+func (s *Server) mask(text string) string {
+	text = s.secrets.String(text)
+	for _, key := range s.keys {
+		text = key.Starts(text)
+	}
+	return text
 }
 
 // span is a part of a sentence.
@@ -133,7 +145,7 @@ func (s *Server) render(w http.ResponseWriter, status int, p *page) {
 
 // refuse answers in plain text.
 func (s *Server) refuse(w http.ResponseWriter, status int, err error) {
-	http.Error(w, s.secrets.String(err.Error()+"\n"+problem.HintOf(err)), status)
+	http.Error(w, s.mask(err.Error()+"\n"+problem.HintOf(err)), status)
 }
 
 func (s *Server) showStart(w http.ResponseWriter, r *http.Request) {
@@ -149,7 +161,7 @@ func (s *Server) showStart(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) showSessions(w http.ResponseWriter, r *http.Request) {
-	p := s.newPage(r.Context(), "sessions", "sessions", "All sessions", subject{clock: true})
+	p := s.newPage(r.Context(), "sessions", "sessions", "All sessions", subject{clock: always})
 	p.Content, p.Problem = s.sessions.List(r.Context(), true)
 	s.render(w, http.StatusOK, p)
 }

@@ -16,7 +16,7 @@ type searchView struct {
 func searchPane(v *visit) (_ any, err error) {
 	view := searchView{Query: strings.TrimSpace(v.query("q"))}
 	if view.Query != "" {
-		view.Found, err = v.Session.Search(v.request.Context(), view.Query, v.trace, v.server.secrets.String)
+		view.Found, err = v.Session.Search(v.request.Context(), view.Query, v.trace, v.server.mask)
 	}
 	return view, err
 }

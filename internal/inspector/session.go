@@ -55,7 +55,9 @@ func (e unknownSession) Unwrap() error { return e.error }
 // openStored takes only what the store lists, so that no address names another folder.
 func (s *Server) openStored(ctx context.Context, name string) (*store.Reader, error) {
 	id, err := s.sessions.Resolve(ctx, name)
-	if err != nil {
+	if err != nil && name == store.Latest {
+		return nil, err
+	} else if err != nil {
 		return nil, unknownSession{err}
 	}
 	return s.sessions.Read(ctx, id)
@@ -76,7 +78,11 @@ func (s *Server) pane(view string, fill func(*visit) (any, error)) http.HandlerF
 		}
 		defer session.Close() // it is only read
 		session.MaxBody = store.MinMaxBody
-		v := &visit{page: s.newPage(ctx, view, "sessions", session.Origin.Name, subject{session: session}), server: s, request: r}
+		of := subject{session: session}
+		if view == "turn" || view == "files" { // the bars grow, and a command writes
+			of.clock = duringTurn
+		}
+		v := &visit{page: s.newPage(ctx, view, "sessions", session.Origin.Name, of), server: s, request: r}
 		if v.trace, err = trace.Read(session.Dir); err == nil {
 			defer v.trace.Close()
 			err = v.describe(session)
@@ -106,9 +112,11 @@ func (v *visit) describe(session *store.Reader) (err error) {
 	}
 	if p.Driven {
 		v.Section = "session"
-	} else if !p.Followed && p.Extent.LastSeq > 0 && v.Desk.Driver != nil {
-		build := v.Desk.Driver.Build()
-		p.CanContinue = build.Name == session.Origin.Name && build.SDK == session.Origin.SDK
+	} else if !p.Followed && p.Extent.LastSeq > 0 {
+		p.CanContinue = v.Desk.Failure != nil
+		if driver := v.Desk.Driver; driver != nil {
+			p.CanContinue = driver.Build().Name == session.Origin.Name && driver.Build().SDK == session.Origin.SDK
+		}
 	}
 	p.Turn, v.Session = p.Turns, p
 	return nil

@@ -46,10 +46,10 @@ type bar struct {
 	Name, Summary    string
 	Path             string
 	Failed, Selected bool
-	// Open means that it has had no answer.
-	Open      bool
-	Stretches []stretch
-	Length    time.Duration
+	// Open means that it has had no answer, and Lost that oc was killed before one came.
+	Open, Lost bool
+	Stretches  []stretch
+	Length     time.Duration
 
 	ended time.Time
 }
@@ -137,7 +137,8 @@ func (v *visit) waterfall(turn *trace.Turn, selected string) *turnView {
 			if call.Attempt != attempt.Number {
 				continue
 			}
-			if call.Open = call.ended.IsZero(); call.Open || call.ended.After(attempt.Ended) {
+			call.Open, call.Lost = call.ended.IsZero(), call.ended.IsZero() && !v.Session.running()
+			if call.Open || call.ended.After(attempt.Ended) {
 				call.ended = latest(call.Time, attempt.Ended)
 			}
 			if call.Time.After(free) {

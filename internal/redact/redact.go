@@ -36,6 +36,24 @@ func (s Secret) String(text string) string {
 	return strings.ReplaceAll(text, s.text, s.mask)
 }
 
+// Starts is String, and also masks what is left of the secret where an earlier cut has split it.
+func (s Secret) Starts(text string) string {
+	// A provider's keys share their first dozen characters.
+	const telling = 16
+	if len(s.text) <= telling {
+		return s.String(text)
+	}
+	parts := strings.Split(text, s.text[:telling])
+	for i, part := range parts[1:] {
+		same, rest := 0, s.text[telling:]
+		for same < min(len(part), len(rest)) && part[same] == rest[same] {
+			same++
+		}
+		parts[i+1] = part[same:]
+	}
+	return strings.Join(parts, s.mask)
+}
+
 // Partial returns the length of the longest end of text that could be the
 // start of the secret, and so must wait for what follows.
 func (s Secret) Partial(text string) int {

@@ -1,11 +1,15 @@
 // Keeps a page that the server has rendered up to date. It makes no markup of its own.
 // The types are in JSDoc, and checked strictly, so that `go install` needs no build step.
 
+import { draftsIn, dropDrafts, restoreDrafts, saveDraft } from "./drafts.js";
+import { patch } from "./patch.js";
+
 /** oc sends its stamp every 2 s. */
 const silenceMS = 6000;
 const retryMS = 1000;
 
 const excuses = {
+  unsent: "That did not reach oc. What you typed is kept.",
   stopped: "oc is not answering, so this page may be out of date. It reconnects by itself.",
   restarted: "oc has been restarted. Open the address that it printed, and this page goes on too.",
 };
@@ -16,6 +20,7 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} [excuse] None means that oc answers. */
 function setOffline(excuse) {
   const banner = byId("offline");
+  if (!excuse && !banner.hidden) setRefusal();
   banner.hidden = !excuse;
   if (excuse && banner.textContent !== excuse) banner.textContent = excuse;
 }
@@ -26,51 +31,6 @@ function setRefusal(text) {
   byId("refusal").firstElementChild?.replaceChildren(text ?? "");
 }
 
-/** @param {Node} node */
-const keyOf = (node) => (node instanceof Element && node.getAttribute("id")) || "";
-
-/**
- * Makes a node like a fresh one. What stays keeps its focus, its scrolling and what was typed in it.
- * @param {Node} old
- * @param {Node} fresh
- */
-function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
-  if (!(old instanceof Element && fresh instanceof Element)) {
-    old.nodeValue = fresh.nodeValue;
-    return;
-  }
-  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    const value = fresh.getAttribute(name);
-    // Whether a <details> is open is for the reader to say.
-    if (name === "open" || value === old.getAttribute(name)) continue;
-    if (value === null) old.removeAttribute(name);
-    else old.setAttribute(name, value);
-  }
-  const keyed = new Map([...old.children].filter(keyOf).map((child) => [keyOf(child), child]));
-  /** @type {ChildNode | null} */
-  let next = old.firstChild;
-  /** @param {Node | null} end */
-  const dropUntil = (end) => {
-    while (next && next !== end) {
-      const dropped = next;
-      next = next.nextSibling;
-      dropped.remove();
-    }
-  };
-  for (const child of [...fresh.childNodes]) {
-    const match = keyOf(child) ? keyed.get(keyOf(child)) : next;
-    if (match?.isConnected && match.nodeName === child.nodeName && keyOf(match) === keyOf(child)) {
-      dropUntil(match);
-      next = match.nextSibling;
-      patch(match, child);
-    } else {
-      old.insertBefore(child, next);
-    }
-  }
-  dropUntil(null);
-}
-
 /** @param {Document} fresh */
 function show(fresh) {
   const page = fresh.getElementById("page");
@@ -78,6 +38,7 @@ function show(fresh) {
   const focused = document.activeElement;
   document.title = fresh.title;
   patch(byId("page"), page);
+  restoreDrafts();
   if (focused && focused !== document.body && !focused.checkVisibility()) {
     const heirs = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-focus]")]);
     (heirs.find((heir) => heir.checkVisibility()) ?? byId("main")).focus({ preventScroll: true });
@@ -173,8 +134,9 @@ async function submit(form, button) {
   const draft = "clear" in form.dataset ? form.querySelector("textarea") : null;
   const typed = draft?.value ?? "";
   if (draft) form.reset();
+  dropDrafts(form);
   /** @type {{location?: string, problem?: string, hint?: string}} */
-  let outcome = { problem: "oc did not take that", hint: "is it still running?" };
+  let outcome = { problem: excuses.unsent };
   try {
     outcome = await (await fetch(form.action, { method: "POST", body: fields })).json();
   } catch {
@@ -182,6 +144,9 @@ async function submit(form, button) {
   }
   if (outcome.problem) {
     if (draft) draft.value = typed + draft.value;
+    draftsIn(form)
+      .filter((field) => field.value !== field.defaultValue)
+      .forEach(saveDraft);
     return setRefusal([outcome.problem, outcome.hint].filter(Boolean).join("\n"));
   }
   setRefusal();
@@ -189,7 +154,17 @@ async function submit(form, button) {
   if (draft) byId("conversation")?.scrollTo(0, 0);
 }
 
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLTextAreaElement && target.dataset.draft) saveDraft(target);
+});
+
+document.addEventListener("reset", ({ target }) => {
+  if (target instanceof HTMLFormElement) dropDrafts(target);
+});
+
 document.addEventListener("click", (event) => {
+  // The second half of a double click would cancel the next turn too, or answer the next request.
+  if (event.target instanceof HTMLButtonElement && event.detail > 1) event.preventDefault();
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   if (!link || link.target || link.hash || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
@@ -214,5 +189,6 @@ document.addEventListener("keydown", (event) => {
 byId("refusal").lastElementChild?.addEventListener("click", () => setRefusal());
 document.addEventListener("visibilitychange", listen);
 window.addEventListener("popstate", () => void load().then(reveal));
+restoreDrafts();
 listen();
 reveal();

@@ -50,6 +50,9 @@ func (d *Driver) reloadIfEdited(ctx context.Context) {
 	if err := d.watcher.NewTrouble(); err != nil {
 		d.warnf("some saved files will not restart the brain, so use /restart: %v", err)
 	}
+	if len(edits) > 0 {
+		d.options.Feed.Publish(feed.Saved{})
+	}
 	switch {
 	case len(edits) > 1:
 		d.noticef("%s and %d more changed", edits[0], len(edits)-1)

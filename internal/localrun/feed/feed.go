@@ -23,6 +23,8 @@ type (
 	Log string
 	// Failure is an error that no caller is waiting for. The session goes on.
 	Failure struct{ Err error }
+	// Saved means that the source has changed, and is about to be built again.
+	Saved struct{}
 	// Busy begins a wait, which Idle ends. What may be empty.
 	Busy struct{ What string }
 	// Idle ends the wait that Busy began.

@@ -24,10 +24,9 @@ type Held struct {
 	// ID keeps a reply from going to a later request than the one that it was written for.
 	ID      int
 	Request wire.Request
-	// Scripted is what the script replies.
-	Scripted scenario.Reply
 
-	reply chan scenario.Reply
+	scripted scenario.Reply
+	reply    chan scenario.Reply
 }
 
 // Around returns a responder that holds the script's requests. The script keeps its place, whoever answers.
@@ -36,16 +35,16 @@ func (h *Hold) Around(script Responder) Responder {
 		return script
 	}
 	return func(ctx context.Context, r wire.Request) scenario.Reply {
-		held := &Held{Request: r, Scripted: script(ctx, r), reply: make(chan scenario.Reply, 1)}
+		held := &Held{Request: r, scripted: script(ctx, r), reply: make(chan scenario.Reply, 1)}
 		if !h.add(held) {
-			return held.Scripted
+			return held.scripted
 		}
 		select {
 		case reply := <-held.reply:
 			return reply
 		case <-ctx.Done():
 			h.take(held.ID)
-			return held.Scripted
+			return held.scripted
 		}
 	}
 }
@@ -80,7 +79,7 @@ func (h *Hold) Set(on bool) {
 		return
 	}
 	for _, held := range h.waiting {
-		held.reply <- held.Scripted
+		held.reply <- held.scripted
 	}
 	h.waiting = nil
 }
@@ -102,7 +101,7 @@ func (h *Hold) State() (on bool, first *Held) {
 func (h *Hold) Answer(id int, reply *scenario.Reply) bool {
 	held := h.take(id)
 	if held != nil {
-		held.reply <- *cmp.Or(reply, &held.Scripted)
+		held.reply <- *cmp.Or(reply, &held.scripted)
 	}
 	return held != nil
 }
