@@ -1,70 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"html"
-	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/oc-runtime/oc/internal/testkit"
 	"github.com/oc-runtime/oc/internal/testkit/standin"
 )
-
-// respond makes a request as a page of the inspector's own would, unless the headers say otherwise. An empty one is left out.
-func (i *inspection) respond(method, path string, form url.Values, headers map[string]string) *http.Response {
-	i.desk.Helper()
-	r, _ := http.NewRequestWithContext(i.desk.Context(), method, i.origin+path, strings.NewReader(form.Encode()))
-	_, token, _ := strings.Cut(i.address, "token=")
-	all := map[string]string{"Origin": i.origin, "Cookie": "oc-ui-" + r.URL.Port() + "=" + token, "Content-Type": "application/x-www-form-urlencoded"}
-	maps.Copy(all, headers)
-	for name, value := range all {
-		if value != "" {
-			r.Header.Set(name, value)
-		}
-	}
-	r.Host = cmp.Or(all["Host"], r.Host)
-	response, err := http.DefaultTransport.RoundTrip(r)
-	if err != nil {
-		i.desk.Fatal(err)
-	}
-	return response
-}
-
-func (i *inspection) request(method, path string, form url.Values, headers map[string]string) (status int, header http.Header, body string) {
-	i.desk.Helper()
-	response := i.respond(method, path, form, headers)
-	defer response.Body.Close()
-	content, _ := io.ReadAll(response.Body)
-	return response.StatusCode, response.Header, string(content)
-}
-
-func (i *inspection) get(path string) string {
-	_, _, body := i.request(http.MethodGet, path, nil, nil)
-	return body
-}
-
-func (i *inspection) post(path string, form url.Values) string {
-	_, _, body := i.request(http.MethodPost, path, form, nil)
-	return body
-}
-
-// session waits for the first to open, and returns its path.
-func (i *inspection) session() string {
-	for poll := time.Tick(10 * time.Millisecond); ; <-poll {
-		if _, header, body := i.request(http.MethodGet, "/", nil, nil); header.Get("Location") != "" {
-			return header.Get("Location")
-		} else if strings.Contains(body, "did not start") {
-			i.desk.Fatalf("%s", i.oc)
-		}
-	}
-}
 
 func TestInspectorAdmitsOnlyItsOwnPages(t *testing.T) {
 	t.Parallel()
@@ -107,24 +53,6 @@ func TestInspectorAdmitsOnlyItsOwnPages(t *testing.T) {
 	if answer := i.post(session+"/send", url.Values{"message": {strings.Repeat("x", 17<<20)}}); !strings.Contains(answer, "at most 16 MB") {
 		t.Errorf("a message past the limit got %.200s", answer)
 	}
-}
-
-// everyPage follows each link from a path that stays in the inspector, and returns the bodies by their paths.
-func (i *inspection) everyPage(paths ...string) map[string]string {
-	pages, link := map[string]string{}, regexp.MustCompile(`href="(/sessions[^"]*)"`)
-	for ; len(paths) > 0; paths = paths[1:] {
-		if _, seen := pages[paths[0]]; seen {
-			continue
-		}
-		status, _, body := i.request(http.MethodGet, paths[0], nil, nil)
-		if pages[paths[0]] = body; status != http.StatusOK {
-			i.desk.Errorf("%s gives %d: %.300s", paths[0], status, body)
-		}
-		for _, match := range link.FindAllStringSubmatch(body, -1) {
-			paths = append(paths, html.UnescapeString(match[1]))
-		}
-	}
-	return pages
 }
 
 func TestInspectorKeepsTextAsText(t *testing.T) {

@@ -1,117 +1,16 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/oc-runtime/oc/internal/testkit"
 	"github.com/oc-runtime/oc/internal/testkit/browser"
 )
-
-// inspection is a running `oc runtime ui`, and a browser that has opened its address.
-type inspection struct {
-	*browser.Tab
-	desk *desk
-	oc   *running
-	// address has the token, and origin has not.
-	address, origin string
-}
-
-// starterDesk has a new project from a starter.
-func starterDesk(t testing.TB, template string) *desk {
-	d := &desk{TB: t, dir: filepath.Join(t.TempDir(), "reviewer"), home: t.TempDir()}
-	d.env = testkit.Environ(t, d.home)
-	create := d.command("init", d.dir, "--template", template)
-	create.Dir = d.home
-	if output, err := create.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return d
-}
-
-func (d *desk) read(name string) string {
-	d.Helper()
-	content, err := os.ReadFile(d.path(name))
-	if err != nil {
-		d.Fatal(err)
-	}
-	return string(content)
-}
-
-// edit saves a file with one text in place of another.
-func (d *desk) edit(name, old, fresh string) {
-	d.Helper()
-	content := d.read(name)
-	if !strings.Contains(content, old) {
-		d.Fatalf("%s has no %q", name, old)
-	}
-	d.save(name, strings.Replace(content, old, fresh, 1))
-}
-
-// outlasting lets a command run on into the test's cleanup, so that the browser ends before its server.
-type outlasting struct{ testing.TB }
-
-func (outlasting) Context() context.Context { return context.Background() }
-
-// serveInspector starts one with no browser.
-func (d *desk) serveInspector(args ...string) *inspection {
-	d.Helper()
-	patient := *d
-	patient.TB = outlasting{d.TB}
-	i := &inspection{desk: d, oc: patient.start(append([]string{"ui", "--no-open"}, args...)...)}
-	d.Cleanup(func() {
-		if i.oc.cmd.ProcessState == nil {
-			i.stop()
-		}
-	})
-	i.oc.await("until Ctrl-C")
-	found := regexp.MustCompile(`(?m)^(http://127\.0\.0\.1:\d+)/\?token=\w{26}$`).FindStringSubmatch(i.oc.String())
-	if found == nil {
-		d.Fatalf("there is no address in:\n%s", i.oc)
-	}
-	i.address, i.origin = found[0], found[1]
-	return i
-}
-
-func (d *desk) inspect(args ...string) *inspection {
-	d.Helper()
-	testkit.Need(d, "chromium")
-	i := d.serveInspector(args...)
-	i.Tab = browser.Start(d.TB)
-	i.Open(i.address)
-	return i
-}
-
-func (i *inspection) stop() {
-	i.desk.Helper()
-	_ = i.oc.cmd.Process.Signal(os.Interrupt)
-	i.oc.wantExit(0)
-}
-
-func (i *inspection) send(message string) {
-	i.Helper()
-	i.Fill("Message", message)
-	i.Press("\r")
-}
-
-// turn sends a message, and waits for the turn with this number to end so.
-func (i *inspection) turn(number int, message, ending string) {
-	i.Helper()
-	i.send(message)
-	i.See(fmt.Sprint("#turn-", number, " .ending"), ending)
-}
-
-func (i *inspection) reload() {
-	i.Helper()
-	i.Open(i.Address())
-}
 
 func TestInspectorTalksToTheAgent(t *testing.T) {
 	t.Parallel()
@@ -165,32 +64,22 @@ func TestInspectorTalksToTheAgent(t *testing.T) {
 	i.See("#conversation", "killed the brain")
 	i.Miss("#conversation", "expected the first attempt")
 
+	i.Click("Restart")
+	i.See("#conversation", "restarted the brain")
+
 	d.edit("agent.go", "system := config.SystemPrompt", "system := oops.SystemPrompt")
 	i.See("#trouble", "did not load", "undefined: oops")
 	i.Audit("failed-build")
 	d.edit("agent.go", "oops.SystemPrompt", `"Be brief. " + config.SystemPrompt`)
-	i.See("#conversation", "restarted the brain")
 	i.Miss("#trouble", "did not load")
 	i.turn(6, "again", "completed")
 	i.Click("model")
 	i.See(".prompt.new", "changed", "Be brief. You are a careful engineer")
 	i.See(".gone", "1 part of the call before, now gone or changed")
 	i.Click("Save as test")
-	i.See("#scenario", "turn 4 took 2 attempts, and the scenario has only the last")
-}
-
-// awaitFile waits for a path under OC_HOME.
-func (d *desk) awaitFile(pattern string) string {
-	d.Helper()
-	for giveUp, poll := time.After(2*time.Minute), time.Tick(10*time.Millisecond); ; {
-		if found, _ := filepath.Glob(filepath.Join(d.ocHome(), pattern)); len(found) > 0 {
-			return found[0]
-		}
-		select {
-		case <-poll:
-		case <-giveUp:
-			d.Fatalf("%s never appeared", pattern)
-		}
+	i.See("#scenario", "turn 3 was canceled", "turn 5 took 2 attempts, and the scenario repeats only the last")
+	if proposed := i.Value("Scenario"); !strings.Contains(proposed, "fault: {kind: crash, at: 'tool:1:running'}") {
+		t.Errorf("the proposal lacks the staged fault:\n%s", proposed)
 	}
 }
 
@@ -268,6 +157,7 @@ func TestInspectorExplainsATurn(t *testing.T) {
 	i.Click("model calls bash")
 	i.See(".call", "Tokens in", "Tokens out", "as in the call before", "You are a careful engineer", "6 on offer", `bash {"command":"tr a-z`)
 	i.See(".entry.new", "Writing it.")
+	i.Miss(".call", "not whole in this request")
 	i.Miss(".entry.new", "Write a greeting")
 	i.Miss(".entry", "Write a greeting")
 	i.Audit("model-call")
@@ -308,7 +198,8 @@ func TestInspectorExplainsATurn(t *testing.T) {
 	d.edit("agent.go", `"tool_use_id": block["id"]`, `"tool_use_id": "toolu_wrong"`)
 	i.See("#conversation", "restarted the brain")
 	i.turn(3, "!true", "error")
-	i.Click("See the request")
+	browser.Eval[any](i.Tab, `[...document.querySelectorAll("#turn-3 .row > a")].at(-1).click()`)
+	i.See("#waterfall > [aria-current]:last-child", "refused")
 	i.See(".refusal", "A provider refuses this request, at messages.", "toolu_wrong", "fix")
 	i.See(".entry.offends", "refused here")
 	i.Miss(".entry.offends", "Write a greeting")
@@ -402,107 +293,35 @@ func TestInspectorFindsAndFollowsSessions(t *testing.T) {
 	i.See("main", "No such session")
 }
 
-func TestInspectorSavesAScenario(t *testing.T) {
+// Each is two clicks from the first screen, of which one sends the message. A narrow window takes a third.
+func TestInspectorShowsWhatIsWrongWithAClaudeAgent(t *testing.T) {
 	t.Parallel()
-	d := starterDesk(t, "fake")
-	greeting := d.read("scenarios/greeting.yaml")
-	i := d.inspect("-m", "!echo kept", "-m", "?More?")
-	i.See("#turn-2", "needs_input")
-	i.Click("Save as test")
-	proposed := i.Value("Scenario")
-	if !strings.Contains(proposed, "says: kept") || !strings.Contains(proposed, "yield_reason: needs_input") {
-		t.Errorf("the proposal is:\n%s", proposed)
+	testkit.NeedSDKs(t)
+	d := starterDesk(t, "claude")
+	if err := os.Symlink(filepath.Join(os.Getenv("OC_TEST_PACKAGES"), "claude", "node_modules"), d.path("node_modules")); err != nil {
+		t.Fatal(err)
 	}
-	for name, refusal := range map[string]string{"greeting": "exists, and is left as it is", "../out": "cannot be the name"} {
-		i.Fill("Name", name)
-		i.Press("\r")
-		i.See("#refusal", refusal)
-	}
-	i.Audit("scenario")
-	i.Fill("Scenario", strings.Replace(proposed, "says:", "sais:", 1))
-	i.Fill("Name", "echo")
-	i.Press("\r")
-	i.See("#refusal", "sais")
-	i.Fill("Scenario", "# edited\n"+proposed)
-	i.Click("Turn 1")
-	i.turn(3, "later", "completed")
-	i.Click("Save as test")
-	i.See("#scenario", "this text lacks its new turns")
-	i.Fill("Name", "echo")
-	i.Click("Save")
-	i.See(".saved", "scenarios/echo.yaml")
-	if d.read("scenarios/echo.yaml") != "# edited\n"+proposed || d.read("scenarios/greeting.yaml") != greeting {
-		t.Error("the files are not as they were saved")
-	}
-	i.Click("Run this test")
-	i.See("#verdict", "1 passed, 0 failed")
-}
-
-func TestInspectorRunsTheChecks(t *testing.T) {
-	t.Parallel()
-	d := starterDesk(t, "fake")
-	d.save("scenarios/wrong.yaml", "turns: [{input: hello}, {input: '!echo one', expect: {says: two}}]")
-	d.save("scenarios/slow.yaml", "turns: [{input: '!sleep 600'}]")
+	d.edit("runtime.yaml", "setup: npm ci", "")
+	d.edit("src/agent.ts", "prompt: config.system_prompt", `prompt: "You are a pirate."`)
 	i := d.inspect()
-	i.See("#welcome", "Send")
-	i.Click("Checks")
-	i.See("main", "always on the scripted model")
-	i.Audit("checks")
+	i.Look(browser.Narrow, "light")
+	i.Click("Hello")
+	i.See("#turn-1", "completed")
+	i.Click("Turn 1")
+	i.Click("model Hello")
+	i.See(".prompt", "You are a pirate.")
+	i.See(".call .warning", "not whole in this request")
+	i.Audit("claude-prompt")
 
-	// Verdicts come in while one scenario still runs.
-	i.Click("Run the tests")
-	i.See(".check.pass", "greeting")
-	i.See(".check.busy", "slow")
-	i.Audit("checking")
-	i.Click("Stop")
-	i.See("main", "the run was stopped, so it is not a pass")
-	if err := os.Remove(d.path("scenarios/slow.yaml")); err != nil {
-		t.Fatal(err)
-	}
-	i.Click("Run the tests")
-	i.See("#verdict", "1 passed, 1 failed")
-	i.Click("Open its trace")
-	i.See("#about", "Kept by the failed check scenario.wrong")
-	i.See(".pane", "Turn 2", "echo one")
-	i.Click("All sessions")
-	i.See("table", "failed scenario.wrong")
-	if err := os.Remove(d.path("scenarios/wrong.yaml")); err != nil {
-		t.Fatal(err)
-	}
-
-	// A check that speaks to the brain directly keeps a trace alone.
-	d.edit("agent.go", "config.SystemPrompt + skills", `"Be brief." + skills`)
-	i.Click("Session")
-	i.See("#conversation", "restarted the brain")
-	i.Click("Checks")
-	i.See("main", "The source has changed since this run began")
-	i.Fill("Only these checks", "health, turn.config")
-	i.Click("Strict")
-	i.Click("Validate")
-	i.See("#verdict", "1 warned", "validate --strict --only health")
-	i.See(".breach", "turn.config", "Be brief.")
-	i.Miss("main", "The source has changed")
-	i.Audit("failed-check")
-	i.Click("Open its trace")
-	i.See("#conversation", "a trace and no conversation")
-	i.Click("model")
-	i.See(".prompt", "Be brief.")
-	i.Audit("kept")
-}
-
-func TestInspectorShowsTheGrid(t *testing.T) {
-	t.Parallel()
-	i := newDesk(t, fmt.Sprintf("name: late\nversion: 0.1.0\ncontract_version: '1'\nsdk: claude\ncommand: [%q]\nenv: {QUIRKS: saves-opened-block}\n", buildTestBrain(t))).inspect()
-	i.Click("Checks")
-	i.Fill("Only these checks", "deep.cancel")
-	i.Click("Validate --deep")
-	i.See("#verdict", "1 failed")
-	i.See("#grid", "model:1", "tool:1", "cancel")
-	i.See(`[title="cancel at model:1:streaming"] .fail`, "A")
-	i.See(`[title="cancel at model:1:asked"] .pass`, "✓")
-	i.Audit("grid")
-	i.Click("Open its trace")
-	i.See(".refusal", "must be non-empty")
+	d.edit("src/agent.ts", "query({ prompt,", `query({ prompt: (async function* (): any {
+		yield { type: "user", message: { role: "user", content: [{ type: "text", text: prompt, annotations: [] }] } };
+	})(),`)
+	i.Click("New session")
+	i.Click("Hello")
+	i.Click("See the request")
+	i.See(".refusal", "A provider refuses this request, at messages.0", "annotations")
+	i.See(".entry.offends", "Hello")
+	i.Audit("claude-refused")
 }
 
 // The README's picture is this test's: OC_TEST_UPDATE=1 takes it again.

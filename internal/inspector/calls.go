@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,20 +14,26 @@ import (
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 )
 
-// shownEntries is how many parts of a conversation a model call shows.
+// shownEntries is how many items of each list a model call shows.
 const shownEntries = 200
+
+func capped[T any](items []T) []T { return items[:min(len(items), shownEntries)] }
 
 // modelView is what a model was sent, set against the main request before, and what came of it.
 type modelView struct {
 	*trace.ModelCall
 	Prompt wire.Prompt
 	Size   int64
+	// Continues means that the provider holds a part of the Prompt, which has been put back from earlier calls.
+	Continues bool
+	// Unsent is the turn's config.system_prompt, if the request does not have it.
+	Unsent string
 	// Compared is false for a first request and a side request, in which nothing is marked.
 	Compared bool
 	System   marks[string]
 	Tools    marks[wire.Tool]
 	Settings marks[string]
-	// Unchanged are the entries ahead of the first that is marked. LeftOut counts those that neither list has.
+	// Unchanged are the entries ahead of the first that is marked. LeftOut counts the parts that no list has.
 	Unchanged, Entries []entry
 	LeftOut            int
 	// These were in the request before, and are not in this one.
@@ -80,7 +87,7 @@ func (v *visit) modelCall(turn *trace.Turn, index int) (*modelView, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &modelView{ModelCall: call, Size: int64(len(request.Body))}
+	view := &modelView{ModelCall: call, Size: int64(len(request.Body)), Continues: request.Continues}
 	if view.Prompt, err = v.trace.Prompt(turn, call); err != nil {
 		return nil, err
 	}
@@ -90,6 +97,9 @@ func (v *visit) modelCall(turn *trace.Turn, index int) (*modelView, error) {
 			return nil, err
 		}
 		view.Compared = true
+	}
+	if configured := v.configuredPrompt(turn); !call.Side && !view.has(configured) {
+		view.Unsent = configured
 	}
 	view.compareSetup(earlier)
 	view.compareHistory(earlier.History, view.findOffender(request))
@@ -109,6 +119,23 @@ func (v *visit) requestBefore(turn *trace.Turn, index int) (trace.Record, bool) 
 	return v.trace.RequestBefore(span)
 }
 
+// configuredPrompt is empty if the turn's request cannot be read.
+func (v *visit) configuredPrompt(turn *trace.Turn) string {
+	var request struct{ Config contract.TurnConfig }
+	span, _ := v.trace.Span(turn.Number)
+	for record, err := range v.trace.Records(span) {
+		if err == nil && record.Type == trace.TypeTurnRequest && v.trace.Decode(record, &request) == nil {
+			break
+		}
+	}
+	return strings.TrimSpace(request.Config.SystemPrompt)
+}
+
+func (m *modelView) has(text string) bool {
+	return strings.Contains(strings.Join(m.Prompt.System, "\n"), text) ||
+		slices.ContainsFunc(m.Prompt.History, func(e wire.Entry) bool { return strings.Contains(e.Text, text) })
+}
+
 func (m *modelView) compareSetup(earlier wire.Prompt) {
 	itself := func(text string) string { return text }
 	settings := func(p wire.Prompt) (lines []string) {
@@ -120,6 +147,8 @@ func (m *modelView) compareSetup(earlier wire.Prompt) {
 	m.System, m.GoneSystem = mark(earlier.System, m.Prompt.System, itself)
 	m.Settings, _ = mark(settings(earlier), settings(m.Prompt), itself)
 	m.Tools, _ = mark(earlier.Tools, m.Prompt.Tools, func(t wire.Tool) string { return t.Name + t.Description + string(t.Parameters) })
+	m.LeftOut = max(0, len(m.System)-shownEntries) + max(0, len(m.Tools)-shownEntries)
+	m.System, m.Tools, m.GoneSystem = capped(m.System), capped(m.Tools), capped(m.GoneSystem)
 	_, m.GoneTools = wire.Since(earlier.ToolNames(), m.Prompt.ToolNames())
 }
 
@@ -141,7 +170,7 @@ func (m *modelView) findOffender(request wire.Request) int {
 
 func (m *modelView) compareHistory(earlier []wire.Entry, offender int) {
 	added, gone := wire.Since(earlier, m.Prompt.History)
-	m.GoneEntries = gone[:min(len(gone), shownEntries)]
+	m.GoneEntries = capped(gone)
 	var entries []entry
 	for i, part := range m.Prompt.History {
 		message := m.Prompt.MessageOf(i)
@@ -152,13 +181,13 @@ func (m *modelView) compareHistory(earlier []wire.Entry, offender int) {
 	if at := slices.IndexFunc(entries, func(e entry) bool { return e.Offends }); at >= 0 {
 		first = min(first, max(0, at-shownEntries/2))
 	}
-	shown := entries[first:min(len(entries), first+shownEntries)]
+	shown := capped(entries[first:])
 	const context = 2
 	unchanged := max(0, slices.IndexFunc(shown, func(e entry) bool { return e.New || e.Offends })-context)
 	if unchanged <= context {
 		unchanged = 0
 	}
-	m.Unchanged, m.Entries, m.LeftOut = shown[:unchanged], shown[unchanged:], len(entries)-len(shown)
+	m.Unchanged, m.Entries, m.LeftOut = shown[:unchanged], shown[unchanged:], m.LeftOut+len(entries)-len(shown)
 }
 
 // indented leaves alone what is large, or is no JSON.

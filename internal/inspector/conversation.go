@@ -62,7 +62,9 @@ func (v *visit) converse() (c conversation) {
 	excerpts, err := p.Excerpts(v.request.Context(), first, last, headEvents, tailEvents)
 	teller := &teller{session: p, mask: v.server.mask, level: cmp.Or(v.server.options.Level, contract.LevelProgress)}
 	if c.Problem = err; p.Driven {
-		teller.notes = v.Desk.Notes
+		// A failed build is at the top of the page.
+		trouble := v.Desk.Driver.Build().Trouble
+		teller.notes = slices.DeleteFunc(slices.Clone(v.Desk.Notes), func(n note) bool { return trouble != nil && n.Text == trouble.Error() })
 	}
 	for i, excerpt := range excerpts {
 		if i == 0 && first > 1 {
@@ -217,12 +219,13 @@ func (t *teller) failure(event contract.Event) {
 	failure := contract.BodyOf[contract.Failure](event)
 	text, rest, _ := strings.Cut(t.mask(failure.Message), "\n")
 	failed := row{Kind: "failure", Text: failure.Code + ": " + text, Output: rest}
-	// Each attempt tends to fail as the one before did.
-	if start := phrase.Start(failed.Text, 80); slices.ContainsFunc(t.turn.Rows, func(r row) bool { return phrase.Start(r.Text, 80) == start }) {
-		failed.Text, failed.Output = start, ""
+	// Each attempt tends to fail as the one before did, but for an ID at the end.
+	const telling = 80
+	if slices.ContainsFunc(t.turn.Rows, func(r row) bool { return phrase.Start(r.Text, telling) == phrase.Start(failed.Text, telling) }) {
+		failed = row{Kind: "notice", Text: failure.Code + ", as before"}
 	}
 	if event.Type == contract.EventModelError {
-		failed.More, failed.MorePath = "See the request", t.session.TurnPath(t.turn.Number)
+		failed.More, failed.MorePath = "See the request", fmt.Sprint(t.session.TurnPath(t.turn.Number), "?failed=", event.Time.UnixMilli())
 	}
 	t.add(failed)
 }

@@ -97,15 +97,19 @@ func turnPane(v *visit) (any, error) {
 	return view, err
 }
 
-// callOfNote is the call that is shown unasked: one that waits for the user, or else the first that failed.
+// callOfNote is the call that is shown when the address names none: the one that failed at the time that it gives,
+// since an event knows no more of its call; or one that waits for the user; or the first that failed.
 func (v *visit) callOfNote(turn *trace.Turn) string {
-	held := v.Session.Driven && v.Session.running() && v.Desk.Held() != nil
-	for _, call := range turn.Model {
-		if held && !call.Side && call.Ended.IsZero() || !held && call.Reply.Error != nil {
-			return call.CallID
-		}
+	waiting := slices.IndexFunc(turn.Model, func(call *trace.ModelCall) bool { return !call.Side && call.Ended.IsZero() })
+	if v.query("failed") == "" && waiting >= 0 && v.Session.Driven && v.Session.running() && v.Desk.Held() != nil {
+		return turn.Model[waiting].CallID
 	}
-	return ""
+	failed := slices.DeleteFunc(slices.Clone(turn.Model), func(call *trace.ModelCall) bool { return call.Reply.Error == nil })
+	if len(failed) == 0 {
+		return ""
+	}
+	at := time.UnixMilli(int64(v.number("failed")))
+	return slices.MinFunc(failed, func(a, b *trace.ModelCall) int { return cmp.Compare(a.Ended.Sub(at).Abs(), b.Ended.Sub(at).Abs()) }).CallID
 }
 
 func (v *visit) waterfall(turn *trace.Turn, selected string) *turnView {

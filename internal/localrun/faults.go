@@ -204,7 +204,7 @@ func (s *Session) Strike(kind scenario.FaultKind) bool {
 
 func (t *turn) inflict(strike scenario.Strike) {
 	t.session.noticef("injecting the fault: %s", strike)
-	t.session.trace.Notef("injecting the fault: %s", strike)
+	t.session.trace.Fault(strike)
 	if strike.Kind == scenario.FaultCancel {
 		t.cancel(context.Canceled)
 		return

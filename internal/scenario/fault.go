@@ -35,8 +35,8 @@ type Fault struct {
 
 // Strike is a fault at a point.
 type Strike struct {
-	Kind FaultKind `yaml:"kind"`
-	At   Point     `yaml:"at"`
+	Kind FaultKind `yaml:"kind" json:"kind"`
+	At   Point     `yaml:"at" json:"at,omitempty"`
 }
 
 func (s Strike) String() string {

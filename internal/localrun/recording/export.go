@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/store"
 	"github.com/oc-runtime/oc/internal/localrun/store/trace"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -29,15 +30,19 @@ func Export(ctx context.Context, session *store.Reader, warn func(string)) (*sce
 	}
 	exported := &scenario.Scenario{Workspace: session.Origin.Workspace}
 	for number := 1; number <= summary.Turns; number++ {
-		switch turn, err := readTurn(ctx, session, from, number, played{}); {
+		stored, err := session.Turn(ctx, number, nil, 0)
+		if err != nil {
+			return nil, err
+		}
+		switch turn, err := readTurn(ctx, session, from, number, played{fault: stagedFault(from, number)}); {
 		case errors.Is(err, errNotRun), errors.Is(err, errTooLarge), errors.Is(err, errNoTrace):
 			warn(fmt.Sprintf("turn %d %v, so it is left out", number, err))
 		case err != nil:
 			return nil, err
 		default:
 			exported.Turns = append(exported.Turns, turn)
-			if stored, err := session.Turn(ctx, number, nil, 0); err == nil && stored.Attempts > 1 && stored.YieldReason.Succeeded() {
-				warn(fmt.Sprintf("turn %d took %d attempts, and the scenario has only the last; to stage a crash again, give it a `fault`", number, stored.Attempts))
+			if caveat := caveatOf(stored, turn); caveat != "" {
+				warn(fmt.Sprint("turn ", number, " ", caveat))
 			}
 		}
 	}
@@ -50,6 +55,35 @@ func Export(ctx context.Context, session *store.Reader, warn func(string)) (*sce
 		exported.Workspace = ""
 	}
 	return exported, nil
+}
+
+// stagedFault is the turn's fault at a point, if it had one. What cannot be read here fails readTurn too.
+func stagedFault(from *trace.Reader, number int) (fault *scenario.Fault) {
+	span, _ := from.Span(number)
+	for record, err := range from.Records(span) {
+		var note trace.Log
+		switch {
+		case err != nil, record.Type != trace.TypeLog, from.Decode(record, &note) != nil, note.Fault == nil, note.Fault.At == "":
+		case fault == nil:
+			fault = &scenario.Fault{Kind: note.Fault.Kind, At: note.Fault.At}
+		default:
+			fault.Then = note.Fault
+		}
+	}
+	return fault
+}
+
+// caveatOf says where a turn's replay is not what its author may take it for.
+func caveatOf(stored *store.Turn, replay scenario.Turn) string {
+	switch {
+	case stored.YieldReason == contract.YieldError:
+		return "failed, and the scenario expects that; to test a fix, change its `expect`"
+	case stored.YieldReason == contract.YieldCanceled:
+		return "was canceled, and the scenario cancels it after the last step that had finished"
+	case stored.Attempts > 1 && replay.Fault == nil:
+		return fmt.Sprintf("took %d attempts, and the scenario repeats only the last", stored.Attempts)
+	}
+	return ""
 }
 
 // WarnOfMasks names each variable that an exported scenario's text needs to be played with.

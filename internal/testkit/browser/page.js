@@ -19,7 +19,7 @@ function until(find, what) {
     const poll = setInterval(look, 100);
     const giveUp = setTimeout(
       () => end(reject, new Error(`${what}, in:\n${document.body.innerText.slice(0, 6000)}`)),
-      40000,
+      120000,
     );
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     look();

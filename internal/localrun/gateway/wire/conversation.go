@@ -12,7 +12,13 @@ type ToolResult struct{ CallID, Text string }
 
 // Instructions are the system's and the developer's texts, in order.
 func (r Request) Instructions() []string {
-	return slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions")), r.textsBy("system", "developer"))
+	return append(r.system(), r.textsBy("system", "developer")...)
+}
+
+// system leaves out a header that Claude puts there, which is for Anthropic's accounts and differs in each request.
+func (r Request) system() []string {
+	texts := slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions")))
+	return slices.DeleteFunc(texts, func(text string) bool { return strings.HasPrefix(text, "x-anthropic-billing-header:") })
 }
 
 // Texts are the user's and the assistant's, in order.

@@ -74,10 +74,8 @@ func (e Entry) String() string { return strings.TrimSuffix(e.Label()+": "+e.Text
 
 // Prompt decodes all of the request's text.
 func (r Request) Prompt() Prompt {
-	p := Prompt{Model: r.Model, System: slices.Concat(textsIn(r.JSON.Get("system")), textsIn(r.JSON.Get("instructions"))), Tools: r.tools(), Settings: map[string]string{}}
+	p := Prompt{Model: r.Model, System: r.system(), Tools: r.tools(), Settings: map[string]string{}}
 	p.Cached = r.JSON.Set() && bytes.Contains(r.JSON.Raw, []byte(`"cache_control"`)) // inside of a text, the quotes are escaped
-	// Claude puts a header here, which is for Anthropic's accounts and differs in each request.
-	p.System = slices.DeleteFunc(p.System, func(text string) bool { return strings.HasPrefix(text, "x-anthropic-billing-header:") })
 	if input := r.JSON.Get("input"); input.Kind() == '"' {
 		p.History = []Entry{{Kind: KindUser, Text: input.Text()}}
 	}

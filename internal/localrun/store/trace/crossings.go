@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
 // This file has a method for each thing that crosses the rig.
@@ -115,6 +116,12 @@ func (w *Writer) Notef(format string, args ...any) {
 
 func (w *Writer) note(text string) {
 	w.add(Record{Scope: w.scope, Type: TypeLog}, encode(Log{Text: text, Adapter: true}))
+}
+
+// Fault notes one that is being staged.
+func (w *Writer) Fault(strike scenario.Strike) {
+	body := encode(Log{Text: fmt.Sprint("injecting the fault: ", strike), Adapter: true, Fault: &strike})
+	w.change(func() { w.add(Record{Scope: w.scope, Type: TypeLog}, body) })
 }
 
 // Write takes the brain's log, and never fails.

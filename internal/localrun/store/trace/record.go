@@ -56,6 +56,8 @@ type Log struct {
 	Text string `json:"text"`
 	// Adapter marks a note of oc's own, such as how an attempt ended.
 	Adapter bool `json:"adapter,omitempty"`
+	// Fault is set in the note of one that was staged.
+	Fault *scenario.Strike `json:"fault,omitempty"`
 }
 
 // ToolRequest is the body of tool.request.
