@@ -82,7 +82,8 @@ func (a *app) serveInspector(ctx context.Context, open bool, options inspector.O
 	} else {
 		a.ui.Println(server.URL())
 	}
-	if a.ui.Progressf("the inspector runs at that address until Ctrl-C"); open {
+	a.ui.Progressf("the inspector runs at that address until Ctrl-C")
+	if open {
 		a.openBrowser(server.URL())
 	}
 	observer := options.Dev.Feed.Observe((&updateView{app: a}).show)

@@ -73,7 +73,8 @@ func (c *checks) start(job validate.Job, loader target.Loader, argument string) 
 	ctx, stop := context.WithCancel(c.tasks.ctx)
 	busy := false
 	c.change(func(run *checkRun) {
-		if busy = run.Running; !busy {
+		busy = run.Running
+		if !busy {
 			*run = checkRun{Job: job, Began: time.Now(), Running: true, stop: stop}
 		}
 	})

@@ -61,7 +61,8 @@ func (v *visit) converse() (c conversation) {
 	c.Earlier = first - 1
 	excerpts, err := p.Excerpts(v.request.Context(), first, last, headEvents, tailEvents)
 	teller := &teller{session: p, mask: v.server.mask, level: cmp.Or(v.server.options.Level, contract.LevelProgress)}
-	if c.Problem = err; p.Driven {
+	c.Problem = err
+	if p.Driven {
 		// A failed build is at the top of the page.
 		trouble := v.Desk.Driver.Build().Trouble
 		teller.notes = slices.DeleteFunc(slices.Clone(v.Desk.Notes), func(n note) bool { return trouble != nil && n.Text == trouble.Error() })

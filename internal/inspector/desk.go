@@ -65,8 +65,9 @@ func (d *desk) run(ctx context.Context, turns []scenario.Turn) error {
 		}
 		build := driver.Build()
 		d.change(func(s *deskState) {
+			s.Driver = driver
 			// With none named, the first session says what is meant. A later one may be on an old image.
-			if s.Driver = driver; s.opened.Target == "" {
+			if s.opened.Target == "" {
 				s.Target = cmp.Or(build.Image, build.Dir)
 			}
 		})

@@ -45,7 +45,8 @@ func filesPane(v *visit) (any, error) {
 		view.Problem = problem.New(problem.Local, "%s cannot be shown: %w", view.Path, cause.Err).Hint("the inspector reads only what is inside the workspace, and open to you")
 	}
 	text, err := textfile.Start(view.Start)
-	if view.Cut = view.Mode.IsRegular() && int64(len(view.Start)) < view.Size; view.Cut {
+	view.Cut = view.Mode.IsRegular() && int64(len(view.Start)) < view.Size
+	if view.Cut {
 		text = string(v.server.secrets.WholeEnd([]byte(text)))
 	}
 	view.Text, view.Binary = text, err != nil

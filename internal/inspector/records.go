@@ -88,7 +88,8 @@ func logPane(v *visit) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if view.Lines = append(view.Lines, line); len(view.Lines) > shownLogLines {
+		view.Lines = append(view.Lines, line)
+		if len(view.Lines) > shownLogLines {
 			view.Lines, view.LeftOut = view.Lines[1:], view.LeftOut+1
 		}
 	}
@@ -110,7 +111,8 @@ func (s *Server) raw(load func(r *http.Request, session *store.Reader, seq int64
 			s.refuse(w, http.StatusNotFound, err)
 			return
 		}
-		if w.Header().Set("Content-Type", "text/plain; charset=utf-8"); size >= downloadBytes {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		if size >= downloadBytes {
 			w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%d.txt"`, seq))
 		}
 		for piece := range s.secrets.Pieces(pieces) {

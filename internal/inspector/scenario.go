@@ -49,7 +49,8 @@ func scenarioPane(v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if view.Text, err = exported.In(view.Dir).Encode("the scenario"); len(view.Text) > downloadBytes {
+	view.Text, err = exported.In(view.Dir).Encode("the scenario")
+	if len(view.Text) > downloadBytes {
 		return nil, problem.New(problem.Local, "the scenario is too long to edit here").Hint("`oc runtime sessions export %s` prints it", whole.ID)
 	}
 	recording.WarnOfMasks(view.Text, warn)

@@ -91,7 +91,8 @@ func (s *Server) pane(view string, fill func(*visit) (any, error)) http.HandlerF
 			s.showProblem(w, r, http.StatusOK, "This session cannot be read", err)
 			return
 		}
-		if v.Problem = v.chooseTurn(); v.Problem == nil {
+		v.Problem = v.chooseTurn()
+		if v.Problem == nil {
 			v.Content, v.Problem = fill(v)
 		}
 		v.Session.Conversation = v.converse()
@@ -105,7 +106,8 @@ func (v *visit) describe(session *store.Reader) (err error) {
 	if p.Extent, err = session.Extent(v.request.Context()); err != nil {
 		return err
 	}
-	if p.Turns = p.Extent.Ended; p.Extent.Open {
+	p.Turns = p.Extent.Ended
+	if p.Extent.Open {
 		p.Turns++
 	} else if p.Extent.LastSeq == 0 {
 		p.Turns = v.trace.Turns()

@@ -148,7 +148,8 @@ func (v *visit) waterfall(turn *trace.Turn, selected string) *turnView {
 			if call.Time.After(free) {
 				whole.add(&bars.Brain, free, call.Time)
 			}
-			if free = latest(free, call.ended); i >= first && i < first+shownCalls {
+			free = latest(free, call.ended)
+			if i >= first && i < first+shownCalls {
 				whole.add(&call, call.Time, call.ended)
 				call.Path, call.Selected = pathOf(call), call.CallID == selected
 				bars.Calls = append(bars.Calls, call)

@@ -60,7 +60,8 @@ var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
 
 // Add writes a new scenario into a folder of them, if its text loads, and returns its name. It replaces no file.
 func Add(dir, name, content string) (string, error) {
-	if name = strings.TrimSpace(name); isScenarioFile(name) {
+	name = strings.TrimSpace(name)
+	if isScenarioFile(name) {
 		name = Scenario{Path: name}.Name()
 	}
 	if !plainName.MatchString(name) {

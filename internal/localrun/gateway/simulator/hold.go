@@ -75,7 +75,8 @@ func (h *Hold) take(id int) *Held {
 func (h *Hold) Set(on bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.on = on; on {
+	h.on = on
+	if on {
 		return
 	}
 	for _, held := range h.waiting {
