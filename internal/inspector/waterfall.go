@@ -171,7 +171,12 @@ func callBars(turn *trace.Turn) (bars []bar) {
 	for _, call := range turn.Model {
 		name := map[bool]string{false: "model", true: "side call"}[call.Side]
 		failed := call.Reply.Error != nil || call.Reply.Status == 0 && !call.Ended.IsZero()
-		bars = append(bars, bar{Record: call.Record, Kind: contract.PhaseModel, Name: name, Summary: sumUp(call), Failed: failed, ended: call.Ended})
+		// A request's record is stamped only once it is masked and stored, which is no time of the brain's.
+		request := call.Record
+		if took := call.Reply.DurationMS; took > 0 {
+			request.Time = call.Ended.Add(-time.Duration(took * float64(time.Millisecond)))
+		}
+		bars = append(bars, bar{Record: request, Kind: contract.PhaseModel, Name: name, Summary: sumUp(call), Failed: failed, ended: call.Ended})
 	}
 	for _, call := range turn.Tools {
 		failed := call.IsError || call.ExitCode != nil && *call.ExitCode != 0
