@@ -95,6 +95,14 @@ func (p *puppet) obey(instruction string) {
 		os.Exit(count)
 	case "wait":
 		<-p.ctx.Done()
+	case "notice-abort-late":
+		late, notice := context.WithCancel(context.Background())
+		context.AfterFunc(p.ctx, func() { time.AfterFunc(50*time.Millisecond, notice) })
+		p.ctx = late
+	case "unless-aborted":
+		if p.ctx.Err() == nil {
+			p.obey(rest)
+		}
 	case "hang":
 		time.Sleep(time.Hour)
 	case "stay-busy":

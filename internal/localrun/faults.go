@@ -156,7 +156,7 @@ func (a *attempt) holdCall(ctx context.Context) {
 
 func (a *attempt) holdResult() {
 	n := a.snare.count(scenario.ToolFinished)
-	if a.strikeAfterTool(n); a.reach(false, scenario.ToolFinished.Point(n)) {
+	if a.holdAfterTool(n); a.reach(false, scenario.ToolFinished.Point(n)) {
 		<-a.snare.tools.Done()
 	}
 	a.snare.pass(scenario.ToolAnswered.Point(n))
@@ -178,9 +178,21 @@ func (a *attempt) takesDone() bool {
 }
 
 // strikeAfterTool stages a fault that has no point, once, if it is due after this many tool calls.
-func (t *turn) strikeAfterTool(calls int) {
-	if fault := t.script.Fault; fault != nil && fault.At == "" && fault.AfterTool == calls {
+func (t *turn) strikeAfterTool(calls int) (due bool) {
+	fault := t.script.Fault
+	if due = fault != nil && fault.At == "" && fault.AfterTool == calls; due {
 		t.afterTool.Do(func() { t.strike(fault.Strikes()[0], nil) })
+	}
+	return due
+}
+
+// holdAfterTool is strikeAfterTool for a request. Its answer must not overtake a cancel, or a sound brain would act on it and be blamed.
+func (a *attempt) holdAfterTool(calls int) {
+	if a.strikeAfterTool(calls) && a.script.Fault.Kind == scenario.FaultCancel {
+		select {
+		case <-a.snare.tools.Done():
+		case <-time.After(toolsGrace):
+		}
 	}
 }
 

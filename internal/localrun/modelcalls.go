@@ -42,7 +42,7 @@ func (c *modelCall) begin(request gateway.Request) {
 	c.activity.enter(contract.PhaseModel, "")
 	if request.Main && c.isCurrent() {
 		c.step = c.snare.count(scenario.ModelAsked)
-		c.strikeAfterTool(0)
+		c.holdAfterTool(0)
 	}
 }
 

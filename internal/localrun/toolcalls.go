@@ -16,7 +16,7 @@ const argsSummaryChars = 200
 
 func (a *attempt) toolBegan(ctx context.Context, call tools.Call) error {
 	a.awaitEarlierSteps(ctx)
-	a.strikeAfterTool(0)
+	a.holdAfterTool(0)
 	defer a.holdCall(ctx)
 	a.activity.enter(contract.PhaseTool, call.Tool)
 	if call.Tool == contract.ToolSay || call.Tool == contract.ToolAsk {
