@@ -30,20 +30,20 @@ func Export(ctx context.Context, session *store.Reader, warn func(string)) (*sce
 	}
 	exported := &scenario.Scenario{Workspace: session.Origin.Workspace}
 	for number := 1; number <= summary.Turns; number++ {
-		stored, err := session.Turn(ctx, number, nil, 0)
+		stored, err := readTurn(ctx, session, from, number)
+		if errors.Is(err, errNotRun) || errors.Is(err, errTooLarge) || errors.Is(err, errNoTrace) {
+			warn(fmt.Sprintf("turn %d %v, so it is left out", number, err))
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		turn, err := repeat(ctx, session, from, stored, played{fault: stagedFault(from, number)})
 		if err != nil {
 			return nil, err
 		}
-		switch turn, err := readTurn(ctx, session, from, number, played{fault: stagedFault(from, number)}); {
-		case errors.Is(err, errNotRun), errors.Is(err, errTooLarge), errors.Is(err, errNoTrace):
-			warn(fmt.Sprintf("turn %d %v, so it is left out", number, err))
-		case err != nil:
-			return nil, err
-		default:
-			exported.Turns = append(exported.Turns, turn)
-			if caveat := caveatOf(stored, turn); caveat != "" {
-				warn(fmt.Sprint("turn ", number, " ", caveat))
-			}
+		exported.Turns = append(exported.Turns, turn)
+		if caveat := caveatOf(stored, turn); caveat != "" {
+			warn(fmt.Sprint("turn ", number, " ", caveat))
 		}
 	}
 	if len(exported.Turns) == 0 {

@@ -118,5 +118,9 @@ func lastTurn(session *localrun.Session, script scenario.Turn, outcome localrun.
 	if !outcome.FaultMissed {
 		known.fault = script.Fault
 	}
-	return readTurn(ctx, session.Stored(), from, outcome.Number, known)
+	turn, err := readTurn(ctx, session.Stored(), from, outcome.Number)
+	if err != nil {
+		return scenario.Turn{}, err
+	}
+	return repeat(ctx, session.Stored(), from, turn, known)
 }

@@ -41,19 +41,24 @@ type played struct {
 	holds func(path, text string) bool
 }
 
-// readTurn returns the turn that repeats one of a session's.
-func readTurn(ctx context.Context, session *store.Reader, from *trace.Reader, number int, known played) (scenario.Turn, error) {
+// readTurn returns one of a session's turns, if a scenario can repeat it.
+func readTurn(ctx context.Context, session *store.Reader, from *trace.Reader, number int) (*store.Turn, error) {
 	turn, err := session.Turn(ctx, number, from, maxTurnBytes)
 	switch {
 	case errors.Is(err, trace.ErrTooLarge), err == nil && turn.Failure != nil && turn.Failure.Code == localrun.CodeTurnTooLarge:
-		return scenario.Turn{}, errTooLarge
+		return nil, errTooLarge
 	case err != nil:
-		return scenario.Turn{}, err
+		return nil, err
 	case turn.YieldReason == contract.YieldBudgetExceeded:
-		return scenario.Turn{}, errNotRun
+		return nil, errNotRun
 	case turn.Trace == nil:
-		return scenario.Turn{}, errNoTrace
+		return nil, errNoTrace
 	}
+	return turn, nil
+}
+
+// repeat returns the scenario's turn for one that readTurn has given.
+func repeat(ctx context.Context, session *store.Reader, from *trace.Reader, turn *store.Turn, known played) (scenario.Turn, error) {
 	said, err := session.Said(ctx, turn, from)
 	replay := replayOf(turn.Trace.Steps(), turn.YieldReason, known.fault)
 	if replay.Input = turn.Input; replay.Expect.YieldReason == "" || replay.Expect.YieldReason == contract.YieldCanceled {
