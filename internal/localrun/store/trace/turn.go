@@ -21,9 +21,6 @@ type Turn struct {
 	Tools []*ToolCall
 	// Attempts are in order.
 	Attempts []Attempt
-
-	// attempt is the last.
-	attempt int
 }
 
 // Attempt lasts from its first record to its last.
@@ -102,12 +99,19 @@ func (r *Reader) Turn(number int, limit int64) (*Turn, error) {
 
 // extend leaves an attempt as it is once the next has begun, though its calls may end later.
 func (t *Turn) extend(record Record) {
-	if record.Attempt > t.attempt {
-		t.attempt, t.Attempts = record.Attempt, append(t.Attempts, Attempt{Number: record.Attempt, Began: record.Time})
+	if record.Attempt > t.lastAttempt() {
+		t.Attempts = append(t.Attempts, Attempt{Number: record.Attempt, Began: record.Time})
 	}
-	if record.Attempt == t.attempt && t.attempt > 0 {
+	if record.Attempt > 0 && record.Attempt == t.lastAttempt() {
 		t.Attempts[len(t.Attempts)-1].Ended = record.Time
 	}
+}
+
+func (t *Turn) lastAttempt() int {
+	if len(t.Attempts) == 0 {
+		return 0
+	}
+	return t.Attempts[len(t.Attempts)-1].Number
 }
 
 // pair finds the calls that each reply led to: by their arguments, or else, since a brain may change those, by their tool.
@@ -159,12 +163,12 @@ func (t *Turn) followReply(model *ModelCall) {
 
 // Steps are the main requests of the last attempt.
 func (t *Turn) Steps() []*ModelCall {
-	return slices.DeleteFunc(slices.Clone(t.Model), func(call *ModelCall) bool { return call.Side || call.Attempt != t.attempt })
+	return slices.DeleteFunc(slices.Clone(t.Model), func(call *ModelCall) bool { return call.Side || call.Attempt != t.lastAttempt() })
 }
 
 // Calls are the tool calls of the last attempt.
 func (t *Turn) Calls() []*ToolCall {
-	return slices.DeleteFunc(slices.Clone(t.Tools), func(call *ToolCall) bool { return call.Attempt != t.attempt })
+	return slices.DeleteFunc(slices.Clone(t.Tools), func(call *ToolCall) bool { return call.Attempt != t.lastAttempt() })
 }
 
 // Usage is what the model counted, over all attempts.
