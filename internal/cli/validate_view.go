@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -132,8 +131,7 @@ func showBreaches(report *validate.Report, style ui.Palette, width int, printLin
 	if !report.OK {
 		verdict = style.Bad
 	}
-	took := time.Duration(report.DurationMS * float64(time.Millisecond))
-	details := fmt.Sprintf(" · %s (%s) · %s", report.Name, report.Subject, phrase.Duration(took))
+	details := fmt.Sprintf(" · %s (%s) · %s", report.Name, report.Subject, phrase.Milliseconds(report.DurationMS))
 	printLine(ui.WrapWords(verdict(report.Summary())+style.Faint(details), width))
 }
 

@@ -206,3 +206,6 @@ type Span struct {
 
 // Milliseconds converts d for a field whose name ends in _ms.
 func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// FromMilliseconds undoes Milliseconds.
+func FromMilliseconds(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }

@@ -174,5 +174,5 @@ func (checkRun) TracePath(result validate.Result) string {
 	if result.Turn == 0 {
 		return sessionPath(result.Session)
 	}
-	return fmt.Sprint(sessionPath(result.Session), "/turns/", result.Turn)
+	return turnPath(result.Session, result.Turn)
 }

@@ -2,7 +2,6 @@ package inspector
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/localrun/store"
@@ -32,7 +31,7 @@ func (p *sessionPage) HitPath(hit store.Hit) string {
 	case hit.Record == nil:
 		return p.TurnPath(hit.Turn)
 	case hit.Record.CallID != "" && hit.Record.Turn == hit.Turn:
-		return p.TurnPath(hit.Turn) + "/calls/" + url.PathEscape(hit.Record.CallID)
+		return p.callPath(hit.Turn, hit.Record.CallID)
 	}
 	return fmt.Sprint(p.TurnPath(hit.Turn), "/steps?from=", hit.Record.Seq)
 }

@@ -41,8 +41,14 @@ type visit struct {
 
 func sessionPath(id string) string { return "/sessions/" + url.PathEscape(id) }
 
+func turnPath(id string, turn int) string { return fmt.Sprint(sessionPath(id), "/turns/", turn) }
+
 // TurnPath is the address of a turn.
-func (p *sessionPage) TurnPath(turn int) string { return fmt.Sprint(p.Path, "/turns/", turn) }
+func (p *sessionPage) TurnPath(turn int) string { return turnPath(p.ID, turn) }
+
+func (p *sessionPage) callPath(turn int, callID string) string {
+	return p.TurnPath(turn) + "/calls/" + url.PathEscape(callID)
+}
 
 // running reports whether the turn that is looked at is in flight.
 func (p *sessionPage) running() bool { return (p.Driven || p.Followed) && p.Turn > p.Extent.Ended }

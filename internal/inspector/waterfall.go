@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -121,9 +120,7 @@ func (v *visit) waterfall(turn *trace.Turn, selected string) *turnView {
 	view := &turnView{Length: whole.ended.Sub(whole.began), Tokens: turn.Usage().Tokens(), Calls: len(calls)}
 	at := max(0, slices.IndexFunc(calls, func(call bar) bool { return call.CallID == selected }))
 	first := at / shownCalls * shownCalls
-	pathOf := func(call bar) string {
-		return v.Session.TurnPath(turn.Number) + "/calls/" + url.PathEscape(call.CallID)
-	}
+	pathOf := func(call bar) string { return v.Session.callPath(turn.Number, call.CallID) }
 	if first > 0 {
 		view.Earlier = pathOf(calls[first-1])
 	}
@@ -174,7 +171,7 @@ func callBars(turn *trace.Turn) (bars []bar) {
 		// A request's record is stamped only once it is masked and stored, which is no time of the brain's.
 		request := call.Record
 		if took := call.Reply.DurationMS; took > 0 {
-			request.Time = call.Ended.Add(-time.Duration(took * float64(time.Millisecond)))
+			request.Time = call.Ended.Add(-contract.FromMilliseconds(took))
 		}
 		bars = append(bars, bar{Record: request, Kind: contract.PhaseModel, Name: name, Summary: sumUp(call), Failed: failed, ended: call.Ended})
 	}

@@ -25,7 +25,7 @@ func Duration(d time.Duration) string {
 }
 
 // Milliseconds is Duration for a field whose name ends in _ms.
-func Milliseconds(ms float64) string { return Duration(time.Duration(ms * float64(time.Millisecond))) }
+func Milliseconds(ms float64) string { return Duration(contract.FromMilliseconds(ms)) }
 
 // Cut keeps the start of a long text, and says how long it was.
 func Cut[T ~string | ~[]byte](text T, most int) string {

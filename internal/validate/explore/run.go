@@ -87,7 +87,7 @@ var particulars = regexp.MustCompile(`\S*[\d/_]\S*`)
 func (r *run) symptom(misses []expect.Miss) *symptom {
 	s := &symptom{dir: r.Stored().Dir, turn: r.Turns()}
 	if len(misses) > 0 {
-		miss, took := misses[0], time.Duration(r.last.DurationMS*float64(time.Millisecond))
+		miss, took := misses[0], contract.FromMilliseconds(r.last.DurationMS)
 		s.topic, s.cause, s.expected, s.got, s.fix = miss.Topic, string(miss.Topic), miss.Expected, miss.Got, fixes(miss.Topic)
 		s.slow = s.topic == expect.Hung || s.topic == expect.Processes || took >= contract.CancelGrace && (s.topic == expect.Busy || took >= contract.CancelGrace+r.slack)
 	}
