@@ -38,7 +38,7 @@ func layers() [][]string {
 		{"localrun/gateway", "localrun/tools", "runtimepush/scan"},
 		{"localrun/hands", "localrun/translate", "runtimepush/tree", "registry"},
 		{"project", "scenario"},
-		{"skills"},
+		{"skills", "monorepo"},
 		{"cache", "yamlfile"},
 		{"textfile", "redact", "phrase"},
 		{"contract", "problem", "proc", "markdown", "ctxio", "fsutil", "once"},

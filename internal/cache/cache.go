@@ -31,16 +31,18 @@ const format = "v1"
 // Kind is a class of items, and the name of their folder.
 type Kind string
 
-// Layers and Bases hold records, which refer to Blobs. The others hold folders:
-// npm installs, layers that were unpacked to be run, and the root file systems
+// Layers and Bases hold records, which refer to Blobs, and Comparisons those of which
+// of a project's packages are as they were installed. The others hold folders:
+// installs, layers that were unpacked to be run, and the root file systems
 // that are made of hard links into those.
 const (
-	Blobs    Kind = "blobs"
-	Layers   Kind = "layers"
-	Bases    Kind = "bases"
-	Installs Kind = "installs"
-	Unpacked Kind = "unpacked"
-	Roots    Kind = "roots"
+	Blobs       Kind = "blobs"
+	Layers      Kind = "layers"
+	Bases       Kind = "bases"
+	Comparisons Kind = "comparisons"
+	Installs    Kind = "installs"
+	Unpacked    Kind = "unpacked"
+	Roots       Kind = "roots"
 
 	unfinished Kind = "tmp"
 )
@@ -83,7 +85,7 @@ func Open(ctx context.Context, home string, environ []string) (_ *Cache, err err
 		return nil, fmt.Errorf("locking the build cache: %w", err)
 	}
 	fsutil.SweepTemps(c.path(unfinished, ""), scratchPrefix)
-	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Installs, Unpacked, Roots} {
+	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Comparisons, Installs, Unpacked, Roots} {
 		if err := os.MkdirAll(c.path(kind, ""), 0o700); err != nil {
 			return nil, errors.Join(fmt.Errorf("creating the build cache: %w", err), c.lock.Close())
 		}

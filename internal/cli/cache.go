@@ -86,7 +86,7 @@ func showCacheUsage(u *ui.UI, sentence string, usage cacheResult) error {
 		return u.PrintJSON(usage)
 	}
 	amount := fmt.Sprintf("%s (%s, %s, %s)", u.OutStyle.Bold(humanize.Bytes(uint64(usage.Bytes))),
-		english.Plural(usage.Layers, "layer", ""), english.Plural(usage.Installs, "npm install", ""),
+		english.Plural(usage.Layers, "layer", ""), english.Plural(usage.Installs, "install", ""),
 		english.Plural(usage.Images, "unpacked image", ""))
 	u.Println(fmt.Sprintf(sentence, amount, phrase.Safe(usage.Path)))
 	return nil

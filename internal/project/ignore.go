@@ -20,6 +20,7 @@ type Ignore struct {
 	// File is the name of the file that the rules came from, if there is one.
 	File string
 
+	lines  []string
 	blocks []ruleBlock
 	// exceptions are the "!" lines without their mark, and named are those among
 	// them that lift a default.
@@ -50,7 +51,7 @@ func newIgnore(file string, lines []string) (*Ignore, error) {
 	if err := checkBulk(lines); err != nil {
 		return nil, fmt.Errorf("%s %w", file, err)
 	}
-	ignore := &Ignore{File: file}
+	ignore := &Ignore{File: file, lines: lines}
 	var block []string
 	for n, line := range lines {
 		pattern, isException := strings.CutPrefix(line, "!")
@@ -81,6 +82,21 @@ func newIgnore(file string, lines []string) (*Ignore, error) {
 
 func excludedByDefault(name string) bool {
 	return name == ".git" || name == ".npmrc" || strings.HasPrefix(name, ".env")
+}
+
+// LeftOutByDefault reports whether a path, or a folder above it, has one of the names that only a "!" line packs.
+func LeftOutByDefault(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), excludedByDefault)
+}
+
+// Culprit returns the last line that matches a path, which is the one that leaves it out, if any does.
+func (i *Ignore) Culprit(name string) string {
+	for _, line := range slices.Backward(i.lines) {
+		if matched, _ := patternmatcher.MatchesOrParentMatches(name, []string{line}); matched { // the patterns are valid
+			return line
+		}
+	}
+	return ""
 }
 
 // Judge decides on a path, given the verdict on its folder. It is the quick way through a tree.

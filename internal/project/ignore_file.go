@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/moby/patternmatcher/ignorefile"
@@ -25,11 +26,17 @@ func IgnoreNames() []string { return []string{IgnoreName, ".dockerignore"} }
 const maxIgnoreBytes = 1 << 20
 
 // LoadIgnore reads the project's ignore rules.
-func (p *Project) LoadIgnore() (*Ignore, error) {
-	for _, name := range IgnoreNames() {
-		path := filepath.Join(p.Dir, name)
+func (p *Project) LoadIgnore() (*Ignore, error) { return loadIgnore(p.Dir, IgnoreNames()...) }
+
+// LoadPartIgnore reads those of another part of its context. A .dockerignore there
+// is for another image, and often leaves out the build's output.
+func LoadPartIgnore(dir string) (*Ignore, error) { return loadIgnore(dir, IgnoreName) }
+
+func loadIgnore(dir string, names ...string) (*Ignore, error) {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
 		// A link that leads nowhere is not an absent file: what it was to leave out would be published.
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
 		patterns, err := readIgnoreFile(path)

@@ -28,28 +28,23 @@ type Image struct {
 	Repository   string       `yaml:"repository"`
 	Platforms    []string     `yaml:"platforms"`
 	Dependencies Dependencies `yaml:"dependencies"`
+	// Context is the folder that becomes /app, from the project's.
+	Context string `yaml:"context"`
 	// InstallScripts says whether npm packages' install scripts run. If it is
 	// not written they do not, and a build warns of any that there are.
 	InstallScripts *bool `yaml:"install_scripts"`
 	Allow          Allow `yaml:"allow"`
 }
 
-// Dependencies says where an image's packages come from.
-type Dependencies string
-
-// DependenciesNPM is the default when there is a package-lock.json.
-const (
-	DependenciesNPM  Dependencies = "npm"
-	DependenciesNone Dependencies = "none"
-)
-
 // Allow overrides the guards of a build.
 type Allow struct {
-	Symlinks   Patterns `yaml:"symlinks"`
-	Binaries   Patterns `yaml:"binaries"`
-	Secrets    Patterns `yaml:"secrets"`
-	Entrypoint bool     `yaml:"entrypoint"`
-	Loader     bool     `yaml:"loader"`
+	Symlinks Patterns `yaml:"symlinks"`
+	Binaries Patterns `yaml:"binaries"`
+	Secrets  Patterns `yaml:"secrets"`
+	// Dependencies are names of packages, where the others are paths.
+	Dependencies Patterns `yaml:"dependencies"`
+	Entrypoint   bool     `yaml:"entrypoint"`
+	Loader       bool     `yaml:"loader"`
 }
 
 // Patterns select a project's files as the lines of an ignore file do.
@@ -93,18 +88,12 @@ func ParsePlatforms(names []string) ([]Target, error) {
 	return slices.Compact(targets), nil
 }
 
-func (i *Image) fillDefaults(dir string) {
+func (i *Image) fillDefaults() {
 	if i.Repository == "" {
 		i.Repository = "local"
 	}
 	if len(i.Platforms) == 0 {
 		i.Platforms = []string{"linux/amd64"}
-	}
-	if i.Dependencies == "" {
-		i.Dependencies = DependenciesNone
-		if exists(dir, "package-lock.json") {
-			i.Dependencies = DependenciesNPM
-		}
 	}
 }
 
@@ -112,8 +101,15 @@ func (i *Image) check(file *yamlfile.File) error {
 	if _, err := ParsePlatforms(i.Platforms); err != nil {
 		return file.Errorf("image.platforms", "%w", err)
 	}
+	if i.Dependencies != "" {
+		err := yamlfile.OneOf(file, "image.dependencies", &i.Dependencies,
+			DependenciesNPM, DependenciesPNPM, DependenciesYarn, DependenciesUV, DependenciesPip, DependenciesNone)
+		if err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
-		yamlfile.OneOf(file, "image.dependencies", &i.Dependencies, DependenciesNPM, DependenciesNone),
+		i.Allow.Dependencies.check(file, "image.allow.dependencies"),
 		i.Allow.Symlinks.check(file, "image.allow.symlinks"),
 		i.Allow.Binaries.check(file, "image.allow.binaries"),
 		i.Allow.Secrets.check(file, "image.allow.secrets"),

@@ -61,11 +61,9 @@ func FromLabels(labels map[string]string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	config.Image.Dependencies = DependenciesNone // only to pass the check
 	if err := config.check(file); err != nil {
 		return Config{}, damagedLabel(err)
 	}
-	config.Image = Image{}
 	return config, nil
 }
 

@@ -25,6 +25,10 @@ type Project struct {
 	// Dir is absolute and free of symlinks.
 	Dir string
 	Config
+	// Unstated says that runtime.yaml has no image.dependencies, so that it has its default.
+	Unstated bool
+
+	root, context string
 }
 
 // Load reads and checks the runtime.yaml in dir.
@@ -43,7 +47,7 @@ func Load(dir string) (*Project, error) {
 		return nil, err
 	}
 	config.fillDefaults()
-	config.Image.fillDefaults(dir)
+	config.Image.fillDefaults()
 	if err := config.check(file); err != nil {
 		return nil, err
 	}
@@ -53,7 +57,11 @@ func Load(dir string) (*Project, error) {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
-	return &Project{Dir: dir, Config: config}, nil
+	p := &Project{Dir: dir, Config: config}
+	if err := p.locate(file); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // SkillsDir is the real path of the folder that agent.skills names, or empty.

@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/once"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 )
@@ -164,30 +165,36 @@ func (b *Builder) build(ctx context.Context, options Options, upload uploader) (
 
 func (j *job) buildImage(ctx context.Context, target project.Target, base *base, upload uploader) (Image, error) {
 	platform := scan.Platform{OS: target.OS, Arch: target.Arch, Libc: scan.LibcOf(slices.Collect(maps.Keys(base.Programs)))}
-	files, err := j.listFiles(ctx, platform)
+	request := install.Request{Project: j.Project, Platform: platform, Environ: j.Preparer.Environ}
+	files, err := j.listFiles(ctx, request)
 	if err != nil {
 		return Image{}, err
 	}
+	config := newConfig(j.Project, target, base, files.entries)
+	planned := guard.Image{
+		Project: j.Project, Source: files.source, Files: files.entries, Platform: platform,
+		Base: base.name, BaseFiles: base.Programs, Path: searchPath(config),
+	}
+	if changed, err := j.reconsiderManager(planned); err != nil {
+		return Image{}, err
+	} else if changed {
+		return j.buildImage(ctx, target, base, upload)
+	}
+	j.reportLeftOut(files.source)
 	layers, err := j.surveyLayers(ctx, files)
 	if err != nil {
 		return Image{}, err
 	}
-	var findings scan.Findings
 	for _, layer := range layers {
-		findings.Add(layer.Findings)
+		planned.Findings.Add(layer.Findings)
 	}
-	config := newConfig(j.Project.Config, target, base)
-	err = guard.Image{
-		Project: j.Project, Ignore: files.ignore, Files: files.entries, Findings: findings, Platform: platform,
-		Base: base.name, BaseFiles: base.Programs, Path: searchPath(config),
-	}.Check()
-	if err != nil {
+	if err := planned.Check(j.warnings.Say); err != nil {
 		return Image{}, err
 	}
 	if err := j.packLayers(ctx, layers, upload); err != nil {
 		return Image{}, err
 	}
 	image, err := j.assemble(config, base, layers)
-	image.Target, image.packages = target, findings.Packages
+	image.Target, image.packages = target, planned.Findings.Packages
 	return image, err
 }

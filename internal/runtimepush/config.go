@@ -12,6 +12,7 @@ import (
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // defaultPath is the one that container engines give an image that has none.
@@ -22,7 +23,7 @@ func epoch() v1.Time { return v1.Time{Time: time.Unix(0, 0).UTC()} }
 
 // newConfig takes the base's layers and variables. Its command, labels, volumes
 // and health check describe another program, and are dropped.
-func newConfig(runtime project.Config, target project.Target, base *base) *v1.ConfigFile {
+func newConfig(runtime *project.Project, target project.Target, base *base, files tree.Entries) *v1.ConfigFile {
 	return &v1.ConfigFile{
 		OS:           target.OS,
 		Architecture: target.Arch,
@@ -31,22 +32,23 @@ func newConfig(runtime project.Config, target project.Target, base *base) *v1.Co
 		History:      baseHistory(base),
 		Config: v1.Config{
 			Entrypoint:   runtime.Command,
-			WorkingDir:   project.AppDir,
+			WorkingDir:   runtime.WorkDir(),
 			User:         fmt.Sprintf("%d:%[1]d", project.UserID),
-			Env:          environment(base.Config.Config.Env, runtime.Env),
+			Env:          environment(base.Config.Config.Env, runtime, files),
 			ExposedPorts: map[string]struct{}{fmt.Sprintf("%d/tcp", contract.DefaultBrainPort): {}},
 			Labels:       runtime.Labels(),
 		},
 	}
 }
 
-func environment(inherited []string, own map[string]string) []string {
+func environment(inherited []string, runtime *project.Project, files tree.Entries) []string {
 	values := map[string]string{"PATH": defaultPath}
 	for _, variable := range inherited {
 		name, value, _ := strings.Cut(variable, "=")
 		values[name] = value
 	}
-	maps.Copy(values, own)
+	maps.Copy(values, runtime.Env)
+	values = runtime.Activate(values, project.AppDir, files.Holds)
 	values["HOME"] = contract.BoxHome
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {

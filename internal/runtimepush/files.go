@@ -3,117 +3,99 @@ package runtimepush
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps"
-	"github.com/oc-runtime/oc/internal/runtimepush/scan"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // appFiles is what goes under /app.
 type appFiles struct {
 	entries tree.Entries
-	ignore  *project.Ignore
+	// source has those that are the project's own.
+	source *tree.Source
 	// listed is a moment before any entry was looked at.
 	listed time.Time
 }
 
-func (j *job) listFiles(ctx context.Context, platform scan.Platform) (appFiles, error) {
+func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles, error) {
 	ignore, err := j.Project.LoadIgnore()
 	if err != nil {
 		return appFiles{}, err
 	}
-	rules := tree.Rules{Ignore: ignore, Omit: j.ownPaths()}
-	// The platform delivers the agent's own, so a brain must not come to rely on a copy.
-	if inside, ok := j.inProject(j.Project.SkillsDir()); ok && j.Project.Agent.Skills != "" {
-		rules.Omit = append(rules.Omit, inside)
-		j.notices.Say("left out, as skills belong to the agent: " + inside)
-	}
-	installer, err := deps.For(j.Project, platform, j.Preparer.Environ)
+	installer, err := deps.For(ctx, request)
 	if err != nil {
 		return appFiles{}, err
 	}
-	var installed string
+	var gathered deps.Gathered
+	var rules tree.Rules
+	var needs []string
 	if installer != nil {
-		if installed, err = j.install(ctx, installer, platform); err != nil {
-			return appFiles{}, err
-		}
-		rules.Omit = append(rules.Omit, installer.Replaces()...)
-	}
-	files := appFiles{ignore: ignore, listed: time.Now()}
-	source, err := tree.Walk(ctx, j.Project.Dir, rules)
-	if err != nil {
-		return appFiles{}, err
-	}
-	j.reportLeftOut(source)
-	files.entries = source.Entries
-	if installer != nil {
-		modules, err := installer.Files(ctx, installed)
+		gathered, err = deps.Gather(ctx, installer, request, j.Cache, func() {
+			j.Observer.Step("installing production dependencies for " + request.Platform.String())
+		})
 		if err != nil {
 			return appFiles{}, err
 		}
-		files.entries = tree.Merge(source.Entries, modules)
+		rules, needs = installer.Replaces(), installer.Needs()
+		j.reportDrift(gathered)
+	} else if j.Project.Image.Context != "" {
+		needs = []string{"."} // nothing tells which parts of it are used
 	}
+	rules.Ignore, rules.Omit = ignore, slices.Concat(rules.Omit, j.ownPaths())
+	// The platform delivers the agent's own, so a brain must not come to rely on a copy.
+	if inside, ok := j.Project.InContext(j.Project.SkillsDir()); ok && j.Project.Agent.Skills != "" {
+		rules.Omit = append(rules.Omit, inside)
+		j.notices.Say("left out, as skills belong to the agent: " + inside)
+	}
+	files := appFiles{listed: gathered.Listed}
+	if installer == nil {
+		files.listed = time.Now()
+	}
+	if files.source, err = tree.WalkProject(ctx, j.Project, rules, needs); err != nil {
+		return appFiles{}, err
+	}
+	files.entries = tree.Merge(files.source.Entries, gathered.Files)
 	return files, nil
 }
 
 // ownPaths are what oc itself writes in the project. Packed, they would make
 // each build differ from the one before.
 func (j *job) ownPaths() []string {
-	own := []string{project.LockName}
+	own := []string{path.Join(j.Project.Place(), project.LockName)}
 	for _, output := range append([]string{j.Preparer.Home}, j.Outputs...) {
-		if inside, ok := j.inProject(output); ok {
+		if inside, ok := j.Project.InContext(fsutil.RealPath(output)); ok {
 			own = append(own, inside)
 		}
 	}
 	return own
 }
 
-func (j *job) inProject(path string) (relative string, ok bool) {
-	relative, err := filepath.Rel(j.Project.Dir, fsutil.RealPath(path))
-	return relative, err == nil && filepath.IsLocal(relative)
+func (j *job) reportDrift(gathered deps.Gathered) {
+	if len(gathered.Changed) > 0 {
+		j.notices.Say("packed as they are here, which is not as a clean install has them: " + phrase.Some(gathered.Changed))
+	}
+	for _, warning := range gathered.Warnings {
+		j.warnings.Say(warning)
+	}
 }
 
-func (j *job) install(ctx context.Context, installer deps.Installer, platform scan.Platform) (dir string, err error) {
-	key, err := installer.Key()
-	if err != nil {
-		return "", err
-	}
-	dir, err = j.Cache.Install(key, func(dir string) error {
-		j.Observer.Step("installing production dependencies for " + platform.String())
-		return installer.Install(ctx, dir)
-	})
-	if err != nil {
-		return "", err
-	}
-	if skipped := installer.WithInstallScripts(dir); j.Project.Image.InstallScripts == nil && len(skipped) > 0 {
-		j.warnings.Say(fmt.Sprintf("the install scripts of %s were not run for the image; "+
-			"set image.install_scripts to true to run them, or to false if they are not needed", summarize(skipped)))
-	}
-	return dir, nil
-}
-
-func (j *job) reportLeftOut(source *tree.Tree) {
+func (j *job) reportLeftOut(source *tree.Source) {
 	if len(source.Defaults) > 0 {
 		j.notices.Say(fmt.Sprintf("left out by default: %s (a line such as !%s in %s packs one)",
-			summarize(source.Defaults), source.Defaults[0], project.IgnoreName))
+			phrase.Some(source.Defaults), strings.TrimPrefix(source.Defaults[0], j.Project.Place()+"/"), project.IgnoreName))
 	}
 	if len(source.Images) > 0 {
-		j.notices.Say("left out, as images themselves: " + summarize(source.Images))
+		j.notices.Say("left out, as images themselves: " + phrase.Some(source.Images))
 	}
 	if len(source.Special) > 0 {
-		j.warnings.Say("left out, as sockets, pipes or devices: " + summarize(source.Special))
+		j.warnings.Say("left out, as sockets, pipes or devices: " + phrase.Some(source.Special))
 	}
-}
-
-func summarize(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -90,7 +90,9 @@ func (s FromSource) env(options LaunchOptions, port int) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return name != "PATH" && name != "LANG" && name != "LANGUAGE" && !strings.HasPrefix(name, "LC_")
 	})
-	for name, value := range s.Project.Env {
+	variables := map[string]string{"PATH": proc.Getenv(env, "PATH")}
+	maps.Copy(variables, s.Project.Env)
+	for name, value := range s.Project.ActivateHere(variables) {
 		env = append(env, name+"="+value)
 	}
 	return Distinct(slices.Concat(env, options.Gateway.Env(), options.Env, []string{"HOME=" + options.Home, contract.EnvBrainPort + "=" + strconv.Itoa(port)}))

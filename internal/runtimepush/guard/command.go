@@ -6,12 +6,10 @@ import (
 	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/problem"
-	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
@@ -29,7 +27,7 @@ func (i Image) checkCommand() error {
 		if !found {
 			return i.whyNotRunnable(command[0])
 		}
-		if err := i.checkArguments(command[1:]); err != nil {
+		if err := i.checkArguments(); err != nil {
 			return err
 		}
 	}
@@ -60,57 +58,13 @@ func (i Image) whyNotRunnable(program string) error {
 	case i.Files.Holds(name):
 		return problem.New(problem.Local, "the entrypoint %s is a folder", name).Hint("name a program in `command:`" + entrypointOverride)
 	}
-	return i.whyAbsent(name)
-}
-
-// checkArguments looks for the script that an interpreter is given. That is the
-// first argument that is a file of the project's, or is named as scripts are.
-func (i Image) checkArguments(arguments []string) error {
-	for _, argument := range arguments {
-		name, ours := inApp(i.resolve(argument))
-		switch {
-		case !ours || strings.HasPrefix(argument, "-"):
-		case i.Files.Find(name) != nil:
-			return nil
-		case i.Files.Holds(name):
-		case i.onDisk(name) || namedAsScript(argument):
-			return i.whyAbsent(name)
-		}
-	}
-	return nil
-}
-
-func namedAsScript(argument string) bool {
-	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".py", ".rb", ".sh", ".php", ".jar"}
-	return slices.Contains(extensions, path.Ext(argument)) && !strings.ContainsAny(argument, " :=")
-}
-
-func (i Image) onDisk(name string) bool {
-	info, err := os.Stat(filepath.Join(i.Project.Dir, name))
-	return err == nil && !info.IsDir()
-}
-
-func (i Image) whyAbsent(name string) error {
-	_, dependency := tree.PackageOf(name)
-	switch verdict := i.Ignore.Lookup(name); {
-	case !i.onDisk(name):
-		return problem.New(problem.Local, "the entrypoint %s does not exist", name).
-			Hint("correct `command:`, or have `build:` make the file" + entrypointOverride)
-	case verdict.ByDefault:
-		return problem.New(problem.Local, "the entrypoint %s is ignored, as all of .git, .env* and .npmrc are by default", name).
-			Hint("rename it, or name that part of its path in a \"!\" line of %s"+entrypointOverride, i.ignoreFile())
-	case dependency && i.Project.Image.Dependencies == project.DependenciesNPM:
-		return problem.New(problem.Local, "the entrypoint %s is not among the production dependencies", name).
-			Hint("move its package from devDependencies to dependencies" + entrypointOverride)
-	}
-	return problem.New(problem.Local, "the entrypoint %s is ignored, so it would not be in the image", name).
-		Hint("add the line !%s to the end of %s"+entrypointOverride, name, i.ignoreFile())
+	return i.absentEntrypoint(name)
 }
 
 func (i Image) checkProgram(program scan.Binary) error {
 	allow := i.Project.Image.Allow
 	// Which C library it needs is a matter of the loader.
-	if !program.RunsOn(scan.Platform{OS: i.Platform.OS, Arch: i.Platform.Arch}) && !allow.Binaries.Match(program.Path) {
+	if !program.RunsOn(scan.Platform{OS: i.Platform.OS, Arch: i.Platform.Arch}) && !i.allowed(allow.Binaries, program.Path) {
 		return problem.New(problem.Local, "the entrypoint %s", i.wrongPlatform(program)).
 			Hint("have `build:` compile it for OC_TARGET_OS and OC_TARGET_ARCH; to skip this check, list it under image.allow.binaries")
 	}

@@ -15,8 +15,9 @@ import (
 
 // Image is what is about to be packed.
 type Image struct {
-	Project  *project.Project
-	Ignore   *project.Ignore
+	Project *project.Project
+	// Source has those of Files that are the project's own.
+	Source   *tree.Source
 	Files    tree.Entries
 	Findings scan.Findings
 	Platform scan.Platform
@@ -27,57 +28,25 @@ type Image struct {
 	Path string
 }
 
-// Check runs every guard.
-func (i Image) Check() error {
-	return cmp.Or(i.checkSecrets(), i.checkSymlinks(), i.checkCommand(), i.checkBinaries())
-}
-
-func (i Image) checkSecrets() error {
-	var found []string
-	for _, secret := range i.Findings.Secrets {
-		if !i.Project.Image.Allow.Secrets.Match(secret.Path) {
-			found = append(found, fmt.Sprintf("%s:%d holds %s", secret.Path, secret.Line, secret.Kind))
-		}
+// Check runs every guard. warn is told of what may be meant, or may not matter.
+func (i Image) Check(warn func(string)) error {
+	if err := cmp.Or(i.checkSecrets(), i.checkSymlinks(), i.checkCommand(), i.checkBinaries(), i.checkImports(warn)); err != nil {
+		return err
 	}
-	// The settings go into the image's labels even if their file is ignored.
-	secret, inSettings := scan.FindSecret(project.ConfigName, []byte(i.Project.Labels()[project.LabelConfig]))
-	if inSettings && len(found) == 0 && !i.Project.Image.Allow.Secrets.Match(secret.Path) {
-		found = append(found, fmt.Sprintf("%s holds %s", secret.Path, secret.Kind))
-	}
-	return refuse(found, "remove the key, since anyone who can pull the image could read it, or list the file in %s; "+
-		"if it is no secret, list the file under image.allow.secrets", i.ignoreFile())
+	i.warnOfSecretNames(warn)
+	i.warnOfSpareBinaries(warn)
+	return nil
 }
 
-func (i Image) checkSymlinks() error {
-	var found []string
-	for _, entry := range i.Files {
-		if entry.Escapes && !i.Project.Image.Allow.Symlinks.Match(entry.Path) {
-			found = append(found, fmt.Sprintf("%s is a symlink to %s, which is outside the project", entry.Path, entry.Link))
-		}
-	}
-	return refuse(found, "copy the target into the project, or list the link in %s; "+
-		"if the base image has the target, list the link under image.allow.symlinks", i.ignoreFile())
+// allowed applies patterns of image.allow, which start at the project's folder, or for a file outside it at the context.
+func (i Image) allowed(patterns project.Patterns, name string) bool {
+	return patterns.Match(strings.TrimPrefix(name, i.Project.Place()+"/"))
 }
 
-func (i Image) checkBinaries() error {
-	var found []string
-	_, stranded := scan.Foreign(i.Findings.Binaries, i.Platform)
-	entrypoint, _ := i.lookPath(i.Project.Command[0])
-	for _, binary := range stranded {
-		// checkCommand has judged the entrypoint, by its loader rather than by its C library.
-		if project.AppDir+"/"+binary.Path != i.resolve(entrypoint) && !i.Project.Image.Allow.Binaries.Match(binary.Path) {
-			found = append(found, i.wrongPlatform(binary))
-		}
-	}
-	return refuse(found, "build or install it for the image's platform (`build:` gets OC_TARGET_OS and OC_TARGET_ARCH, and `dependencies: npm` "+
-		"installs for the target), or list it in %s; if it never runs, list it under image.allow.binaries", i.ignoreFile())
+func (i Image) ignoreFile() string {
+	rules, _, _ := i.Source.RulesFor(i.Project.Place())
+	return cmp.Or(rules.File, project.IgnoreName)
 }
-
-func (i Image) wrongPlatform(binary scan.Binary) string {
-	return fmt.Sprintf("%s is a binary for %s, but the image is for %s", binary.Path, binary.Platform, i.Platform)
-}
-
-func (i Image) ignoreFile() string { return cmp.Or(i.Ignore.File, project.IgnoreName) }
 
 // refuse makes one error of a guard's complaints, if there are any.
 func refuse(complaints []string, hint string, args ...any) error {

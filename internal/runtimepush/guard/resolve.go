@@ -15,10 +15,10 @@ type Programs map[string]string
 // maxLinks is where Linux gives up on a chain of symlinks.
 const maxLinks = 40
 
-// resolve follows the symlinks in a path, as the kernel would from /app in the
-// image. The result need not exist, and is empty for a loop.
+// resolve follows the symlinks in a path, as the kernel would from the working
+// folder in the image. The result need not exist, and is empty for a loop.
 func (i Image) resolve(name string) string {
-	resolved := project.AppDir
+	resolved := i.Project.WorkDir()
 	for pending, links := name, 0; pending != ""; {
 		if path.IsAbs(pending) {
 			resolved = "/"
@@ -43,7 +43,7 @@ func (i Image) resolve(name string) string {
 	return resolved
 }
 
-// inApp turns a resolved path into one relative to the project.
+// inApp turns a resolved path into one relative to /app.
 func inApp(resolved string) (string, bool) { return strings.CutPrefix(resolved, project.AppDir+"/") }
 
 func (i Image) appFile(resolved string) *tree.Entry {

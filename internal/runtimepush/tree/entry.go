@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 
 // Entry is a file, a symlink or an empty folder. Other folders are implied.
 type Entry struct {
-	// Path is relative to the project, with slashes.
+	// Path is relative to /app, with slashes.
 	Path string
 	// Link is the target of a symlink.
 	Link string
@@ -29,7 +28,17 @@ type Entry struct {
 	// Stamp is set for a regular file.
 	Stamp Stamp
 
-	root string
+	// source is where it is on this machine.
+	source string
+}
+
+// Source is where the entry is on this machine.
+func (e *Entry) Source() string { return e.source }
+
+// At returns the same file under another path.
+func (e Entry) At(name string) *Entry {
+	e.Path = name
+	return &e
 }
 
 // Stamp changes whenever a file's content does. No program can set the change
@@ -50,7 +59,7 @@ func (e *Entry) Executable() bool { return e.Mode.IsRegular() && e.Mode&0o100 !=
 // was listed, so every reader of an entry sees the same content.
 func (e *Entry) Read(use func(*os.File) error) error {
 	// O_NONBLOCK spares the calls by which Go would offer each file to its poller.
-	file, err := os.OpenFile(filepath.Join(e.root, e.Path), os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	file, err := os.OpenFile(e.source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if os.IsNotExist(err) {
 		return e.changed()
 	} else if err != nil {
@@ -107,8 +116,14 @@ func (es Entries) Find(name string) *Entry {
 
 // Holds reports whether the path is an entry, or a folder above one.
 func (es Entries) Holds(name string) bool {
-	i, _ := es.search(name + "/")
-	return es.Find(name) != nil || i < len(es) && strings.HasPrefix(es[i].Path, name+"/")
+	return es.Find(name) != nil || len(es.Under(name)) > 0
+}
+
+// Under returns those inside a folder.
+func (es Entries) Under(folder string) Entries {
+	first, _ := es.search(folder + "/")
+	end, _ := es.search(folder + "0") // the character after "/"
+	return es[first:end:end]
 }
 
 func (es Entries) search(name string) (int, bool) {

@@ -21,10 +21,22 @@ import (
 
 // Rules select from a folder.
 type Rules struct {
-	// Ignore may be nil.
+	// Start, if set, is the one file or folder to list.
+	Start string
+	// Ignore may be nil. Its patterns begin at Start.
 	Ignore *project.Ignore
 	// Omit lists paths that are passed over as though they did not exist.
-	Omit []string
+	// OmitNames does the same for a name at any depth.
+	Omit, OmitNames []string
+}
+
+// List returns the files at an absolute path of this machine. Each one's Path is its own, without the first slash.
+func List(ctx context.Context, name string, omitNames ...string) (Entries, error) {
+	found, err := Walk(ctx, "/", Rules{Start: strings.TrimPrefix(name, "/"), OmitNames: omitNames})
+	if err != nil {
+		return nil, err
+	}
+	return found.Entries, nil
 }
 
 // Tree is what Walk found.
@@ -41,7 +53,7 @@ type Tree struct {
 // Walk lists what is under root, which must be free of symlinks itself.
 func Walk(ctx context.Context, root string, rules Rules) (*Tree, error) {
 	w := &walker{root: root, Rules: rules}
-	if _, err := w.folder(ctx, ".", project.Verdict{}); err != nil {
+	if err := w.begin(ctx); err != nil {
 		return nil, err
 	}
 	w.Entries = Merge(w.Entries)
@@ -52,6 +64,20 @@ type walker struct {
 	Rules
 	Tree
 	root string
+}
+
+func (w *walker) begin(ctx context.Context) error {
+	if w.Start = path.Clean(w.Start); w.Start == "." {
+		_, err := w.folder(ctx, ".", project.Verdict{})
+		return err
+	}
+	parent, err := os.Open(filepath.Join(w.root, path.Dir(w.Start)))
+	if err != nil {
+		return unreadable(w.Start, err)
+	}
+	defer parent.Close() // it is only read
+	_, err = w.child(ctx, int(parent.Fd()), w.Start, project.Verdict{})
+	return err
 }
 
 // folder adds what is in a folder. It reports whether something was omitted
@@ -89,14 +115,15 @@ func (w *walker) folder(ctx context.Context, name string, verdict project.Verdic
 }
 
 func (w *walker) child(ctx context.Context, dir int, name string, parent project.Verdict) (omitted bool, err error) {
-	if slices.Contains(w.Omit, name) {
+	if slices.Contains(w.Omit, name) || slices.Contains(w.OmitNames, path.Base(name)) {
 		return true, nil
 	}
 	var verdict project.Verdict
-	if w.Ignore != nil {
-		verdict = w.Ignore.Judge(name, parent)
+	fromStart := strings.TrimPrefix(name, w.Start+"/")
+	if w.Ignore != nil && name != w.Start {
+		verdict = w.Ignore.Judge(fromStart, parent)
 	}
-	if verdict.Excluded() && w.Ignore.Skips(name) {
+	if verdict.Excluded() && w.Ignore.Skips(fromStart) {
 		if !verdict.ByRule && !isDependency(name) {
 			w.Defaults = append(w.Defaults, name)
 		}
@@ -151,7 +178,7 @@ func (w *walker) add(entry *Entry) error {
 		return problem.New(problem.Local, "%s cannot go into an image, where a name that starts with .wh. means a deletion", entry.Path).
 			Hint("rename it, or list it in .ocignore")
 	}
-	entry.root = w.root
+	entry.source = strings.TrimSuffix(w.root, "/") + "/" + entry.Path
 	w.Entries = append(w.Entries, entry)
 	return nil
 }

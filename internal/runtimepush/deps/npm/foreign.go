@@ -60,7 +60,7 @@ func accepts(declared []any, libc string) bool {
 // dropForeignBinaries removes what packages bundle for other platforms. A
 // binary that the target may need a build of stays, for the guard to report.
 func (i Installer) dropForeignBinaries(ctx context.Context, dir string) error {
-	installed, err := i.Files(ctx, dir)
+	installed, err := i.files(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -34,13 +34,12 @@ type Installer struct {
 }
 
 // New reads the lockfile of the project in dir.
-func New(dir string, platform scan.Platform, scripts bool, environ []string) (Installer, error) {
+func open(dir string, platform scan.Platform, scripts bool, environ []string) (Installer, error) {
 	lockfile, err := readLockfile(dir)
 	return Installer{lockfile: lockfile, platform: platform, scripts: scripts, environ: environ}, err
 }
 
 // Replaces lists the node_modules folders of the project and its workspaces.
-func (i Installer) Replaces() []string { return i.lockfile.moduleFolders() }
 
 // WithInstallScripts goes by the lockfile, and gives each package's folder.
 func (i Installer) WithInstallScripts(dir string) []string { return i.lockfile.withInstallScripts(dir) }
@@ -69,7 +68,7 @@ func (i Installer) copyInput(name string, w io.Writer) error {
 }
 
 // Files returns those that Install left in dir.
-func (Installer) Files(ctx context.Context, dir string) (tree.Entries, error) {
+func (Installer) files(ctx context.Context, dir string) (tree.Entries, error) {
 	installed, err := tree.Walk(ctx, dir, tree.Rules{})
 	if err != nil {
 		return nil, err
