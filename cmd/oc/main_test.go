@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,7 +25,8 @@ func TestMain(m *testing.M) {
 type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
 
 // runStories runs the scripts in testdata/scripts/AREA. They have $REPO, a
-// scratch $HOME and $OC_HOME, the condition [full], any extra commands, and these:
+// scratch $HOME and $OC_HOME, the conditions [full] and [test:REGEXP], which is of the
+// test's name, any extra commands, and these:
 //
 //	exits CODE PROGRAM ARG...   like exec, for an exact exit code
 //	need WHAT...                skip (in CI, fail) without a program, or "sdk"
@@ -40,6 +42,9 @@ func runStories(t *testing.T, area string, extra commands) {
 		Dir:  filepath.Join(root, "testdata", "scripts", area),
 		Cmds: all,
 		Condition: func(name string) (bool, error) {
+			if pattern, ok := strings.CutPrefix(name, "test:"); ok {
+				return regexp.MatchString(pattern, t.Name())
+			}
 			if name != "full" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -15,12 +16,11 @@ import (
 	"github.com/oc-runtime/oc/internal/project"
 )
 
-// toolchain is a language that the starters are written in.
+// toolchain is a language or a package manager.
 type toolchain struct {
-	title string
-	// versionCommand starts with the program, which is also the finding's ID.
+	id, title      string
 	versionCommand []string
-	// oldest is what all of its starters can run on.
+	// oldest is what all that it is for can run on. Outside a project, one that is for no starter is not looked at.
 	oldest, starters, download string
 	// programs are the words by which a project's commands use it.
 	programs []string
@@ -28,8 +28,12 @@ type toolchain struct {
 
 func toolchains() []toolchain {
 	return []toolchain{
-		{"Node.js", []string{"node", "--version"}, "22.19", "the TypeScript starters", "https://nodejs.org", []string{"node", "npm", "npx"}},
-		{"Go", []string{"go", "version"}, "1.24", "the Go starter", "https://go.dev/dl", []string{"go"}},
+		{"node", "Node.js", []string{"node", "--version"}, "22.19", "the TypeScript starters", "https://nodejs.org", []string{"node", "npm", "npx"}},
+		{"go", "Go", []string{"go", "version"}, "1.24", "the Go starter", "https://go.dev/dl", []string{"go"}},
+		{"uv", "uv", []string{"uv", "--version"}, "0.9", "the Python starter", "https://docs.astral.sh/uv", []string{"uv"}},
+		{"pnpm", "pnpm", []string{"pnpm", "--version"}, "9.0", "", "https://pnpm.io/installation", []string{"pnpm"}},
+		{"yarn", "Yarn", []string{"yarn", "--version"}, "1.22", "", "https://yarnpkg.com", []string{"yarn"}},
+		{"pip", "pip", []string{"python3", "-m", "pip", "--version"}, "23.0", "", "https://pip.pypa.io", nil},
 	}
 }
 
@@ -37,46 +41,58 @@ const versionTimeout = 15 * time.Second
 
 var versionPattern = regexp.MustCompile(`[0-9]+\.[0-9]+(\.[0-9]+)?`)
 
-func examinePrograms(ctx context.Context, p *project.Project, environ []string) []Finding {
-	dir := "."
-	var words []string
-	if p != nil {
-		dir, words = p.Dir, append(strings.Fields(p.Setup+" "+p.Build), p.Command[0])
+func examinePrograms(ctx context.Context, p *project.Project, environ []string) (findings []Finding) {
+	if p == nil {
+		for _, t := range toolchains() {
+			if t.starters != "" {
+				findings = append(findings, t.examine(ctx, ".", nil, Note, environ))
+			}
+		}
+		return findings
 	}
-	var findings []Finding
+	words := append(strings.FieldsFunc(p.Setup+" "+p.Build, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()", r) }), p.Command[0])
+	manager := string(p.Image.Dependencies)
 	var covered []string
 	for _, t := range toolchains() {
 		used := slices.DeleteFunc(slices.Clone(t.programs), func(name string) bool { return !slices.Contains(words, name) })
-		findings, covered = append(findings, t.examine(ctx, dir, used, environ)), append(covered, used...)
+		absent := Fail
+		// Only an image needs the package manager then.
+		if len(used) == 0 {
+			absent = Warn
+		}
+		if slices.Contains(t.programs, manager) {
+			used = append(used, manager)
+		}
+		if len(used) > 0 || t.id == manager {
+			findings, covered = append(findings, t.examine(ctx, p.Dir, used, absent, environ)), append(covered, used...)
+		}
 	}
 	// A command with a slash may not exist until the project is built.
-	if p != nil && !slices.Contains(covered, p.Command[0]) && !strings.Contains(p.Command[0], "/") {
-		path, err := findProgram(p.Command[0], dir, environ, "install it, or change `command` in "+project.ConfigName)
-		findings = append(findings, judge("command", path, err, Fail))
+	if !slices.Contains(covered, p.Command[0]) && !strings.Contains(p.Command[0], "/") {
+		findings = append(findings, examineCommand(p, environ))
 	}
-	return findings
+	return append(findings, examineScript(p)...)
 }
 
-// examine is told which of the toolchain's programs the project uses, if any.
-func (t toolchain) examine(ctx context.Context, dir string, used, environ []string) Finding {
-	id, install := t.versionCommand[0], fmt.Sprintf("install %s %s or later, from %s", t.title, t.oldest, t.download)
-	absent, old := Fail, Warn
-	if len(used) == 0 {
-		absent, old, install = Note, Note, "for "+t.starters+", "+install
+// examine is told which of the toolchain's programs the project uses, and how much their absence matters.
+func (t toolchain) examine(ctx context.Context, dir string, used []string, absent Status, environ []string) Finding {
+	install, old := fmt.Sprintf("install %s %s or later, from %s", t.title, t.oldest, t.download), Warn
+	if absent == Note {
+		old, install = Note, "for "+t.starters+", "+install
 	}
-	for _, name := range append([]string{id}, used...) {
+	for _, name := range append(t.versionCommand[:1:1], used...) {
 		if _, err := findProgram(name, dir, environ, install); err != nil {
-			return judge(id, "", err, absent)
+			return judge(t.id, "", err, absent)
 		}
 	}
 	version, err := t.version(ctx, dir, environ)
 	switch {
 	case err != nil:
-		return Finding{ID: id, Status: absent, Message: fmt.Sprintf("`%s` failed: %v", strings.Join(t.versionCommand, " "), err), Hint: install}
+		return Finding{ID: t.id, Status: absent, Message: fmt.Sprintf("`%s` failed: %v", strings.Join(t.versionCommand, " "), err), Hint: install}
 	case version.LessThan(semver.MustParse(t.oldest)):
-		return Finding{ID: id, Status: old, Message: fmt.Sprintf("%s %s may be too old for %s", t.title, version, t.starters), Hint: install}
+		return Finding{ID: t.id, Status: old, Message: fmt.Sprintf("%s %s may be too old for %s", t.title, version, cmp.Or(t.starters, "oc")), Hint: install}
 	}
-	return Finding{ID: id, Status: Pass, Message: fmt.Sprintf("%s %s", t.title, version)}
+	return Finding{ID: t.id, Status: Pass, Message: fmt.Sprintf("%s %s", t.title, version)}
 }
 
 // version asks in the project's folder, by which version managers choose.

@@ -30,7 +30,7 @@ type Workspace struct {
 func ReadWorkspace(root string) (*Workspace, error) {
 	manifest, err := ReadManifest(root)
 	// pnpm's root needs no package.json.
-	if err != nil && (has(root, ManifestName) || !has(root, PNPMWorkspace)) {
+	if err != nil && has(root, ManifestName) {
 		return nil, err
 	}
 	w := &Workspace{Root: Package{root, manifest}}
@@ -73,18 +73,27 @@ type Use struct {
 	ByFile bool
 }
 
-// Uses returns the local packages that those in dirs need at run time, directly or not.
-func (w *Workspace) Uses(dirs ...string) []Use {
-	var uses []Use
-	for queue := slices.Clone(dirs); len(queue) > 0; queue = queue[1:] {
-		manifest, _ := ReadManifest(queue[0]) // "link:" may name a folder that has none
+// Uses returns the local packages that those in dirs need at run time, directly or not. Each comes after those that it needs.
+func (w *Workspace) Uses(dirs ...string) (uses []Use) {
+	type form struct {
+		dir    string
+		byFile bool
+	}
+	seen := map[form]bool{}
+	var visit func(dir string)
+	visit = func(dir string) {
+		manifest, _ := ReadManifest(dir) // "link:" may name a folder that has none
 		needs := manifest.Production()
 		for _, name := range slices.Sorted(maps.Keys(needs)) {
-			use, local := w.Resolve(queue[0], name, needs[name])
-			if local && !slices.ContainsFunc(uses, func(known Use) bool { return known.Dir == use.Dir && known.ByFile == use.ByFile }) {
-				uses, queue = append(uses, use), append(queue, use.Dir)
+			if use, local := w.Resolve(dir, name, needs[name]); local && !seen[form{use.Dir, use.ByFile}] {
+				seen[form{use.Dir, use.ByFile}] = true
+				visit(use.Dir)
+				uses = append(uses, use)
 			}
 		}
+	}
+	for _, dir := range dirs {
+		visit(dir)
 	}
 	return uses
 }

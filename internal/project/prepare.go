@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -34,18 +35,18 @@ type Preparer struct {
 	OnStep func(text string)
 }
 
-// Prepare runs setup if the lockfiles have changed, and then build. Build runs
+// Prepare runs setup if what it reads has changed, and then build. Build runs
 // every time, so output for another target never outlives the next local run.
 //
 // If use is not nil, it is called before any other oc may prepare the same
-// folder, and so sees the output of this build and no other.
+// folder or workspace, and so sees the output of this build and no other.
 func (r Preparer) Prepare(ctx context.Context, p *Project, target Target, use func() error) error {
 	if p.Setup != "" || p.Build != "" {
-		stamp := filepath.Join(r.Home, "projects", fmt.Sprintf("%.16x", sha256.Sum256([]byte(p.Dir))))
+		stamp := r.stampOf(p.Dir)
 		if err := os.MkdirAll(filepath.Dir(stamp), 0o700); err != nil {
 			return err
 		}
-		lock := flock.New(stamp + ".lock")
+		lock := flock.New(r.stampOf(p.Root()) + ".lock")
 		if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 			return fmt.Errorf("waiting for another build of %s: %w", p.Dir, err)
 		}
@@ -64,6 +65,10 @@ func (r Preparer) Prepare(ctx context.Context, p *Project, target Target, use fu
 		return nil
 	}
 	return use()
+}
+
+func (r Preparer) stampOf(dir string) string {
+	return filepath.Join(r.Home, "projects", fmt.Sprintf("%.16x", sha256.Sum256([]byte(dir))))
 }
 
 func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
@@ -90,23 +95,31 @@ func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
 	return os.WriteFile(stamp, []byte(inputs), 0o600)
 }
 
-// setupFingerprint changes when setup has to run again: when the command or a
-// lockfile differs, or the folder that it installed into is gone.
+// setupInputs are patterns for the files that decide what a package manager installs.
+const setupInputs = `package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml pnpm-workspace.yaml .pnpmfile.?js
+	yarn.lock .yarnrc .yarnrc.yml .yarn/patches/*.patch patches/*.patch bun.lock deno.lock
+	pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt constraints*.txt .python-version uv.toml uv.lock poetry.lock Pipfile.lock
+	go.sum Cargo.lock Gemfile.lock composer.lock`
+
+// setupFingerprint changes when setup has to run again: when the command differs, or a manifest or
+// lockfile of the project, its workspace or a sibling does, or a folder that it installed into is gone.
 func (p *Project) setupFingerprint() (string, error) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", p.Setup) // a hash takes every write
-	for _, name := range []string{
-		"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "deno.lock", "go.sum",
-		"requirements.txt", "uv.lock", "poetry.lock", "Pipfile.lock", "Cargo.lock", "Gemfile.lock", "composer.lock",
-	} {
-		content, err := os.ReadFile(filepath.Join(p.Dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
+	for _, dir := range append(slices.Compact([]string{p.Dir, p.Root()}), p.Siblings()...) {
+		for pattern := range strings.FieldsSeq(setupInputs) {
+			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+			for _, name := range names {
+				content, err := os.ReadFile(filepath.Join(dir, name))
+				if err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return "", err
+				}
+				fmt.Fprintf(hash, "%s %x", name, sha256.Sum256(content)) // a hash takes every write
+			}
 		}
-		fmt.Fprintf(hash, "%s %x", name, sha256.Sum256(content)) // a hash takes every write
 	}
-	for _, name := range []string{"node_modules", ".venv", "vendor"} {
-		fmt.Fprint(hash, exists(p.Dir, name)) // a hash takes every write
+	for _, name := range []string{"node_modules", PnPName, VenvName, "vendor"} {
+		fmt.Fprint(hash, exists(p.Dir, name), exists(p.Root(), name)) // a hash takes every write
 	}
 	return fmt.Sprintf("v1 %x", hash.Sum(nil)), nil
 }

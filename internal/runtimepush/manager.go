@@ -19,9 +19,13 @@ func (j *job) reconsiderManager(asIs guard.Image) (changed bool, err error) {
 		return false, nil
 	}
 	if manager.IsNode() && p.Root() != p.Dir {
-		if changed, err = needsWorkspace(asIs); changed || err != nil {
+		if changed, err = needsWorkspace(asIs); err != nil {
+			return false, err
+		} else if changed {
 			j.Project = p.InstalledBy(manager)
-			return changed, err
+			j.warnings.Say(fmt.Sprintf("the project needs packages from its workspace, so the image has it in %s, with those around it; "+
+				"write `dependencies: %s` under image in %s, so that this does not depend on what its code imports", j.Project.WorkDir(), manager, project.ConfigName))
+			return true, nil
 		}
 	}
 	j.notices.Say(fmt.Sprintf("the project is packed as it is; with `image.dependencies: %s` it gets only its production "+

@@ -30,6 +30,7 @@ type guess struct {
 	Image           struct {
 		Base         string               `yaml:"base,omitempty"`
 		Dependencies project.Dependencies `yaml:"dependencies,omitempty"`
+		Context      string               `yaml:"context,omitempty"`
 	} `yaml:"image,omitempty"`
 
 	doubts []Doubt

@@ -3,15 +3,19 @@ package starter
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/monorepo"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
 type packageJSON struct {
-	Version, Main, PackageManager          string
+	Version, Main                          string
 	Scripts, Dependencies, DevDependencies map[string]string
 }
 
@@ -30,11 +34,13 @@ func (g *guess) fromNode(dir folder) error {
 	}
 	g.Image.Base = "node:22-slim"
 	g.SDK = manifest.sdk()
-	manager := g.nodePackages(dir, manifest)
+	root := monorepo.NodeRoot(string(dir))
+	manager := g.nodePackages(dir, manifest, root)
 	if manifest.Scripts["build"] != "" {
 		g.Build = manager + " run build"
 	}
 	g.nodeCommand(dir, manifest)
+	g.nodeSiblings(dir, root, manager)
 	return nil
 }
 
@@ -55,32 +61,70 @@ func (m packageJSON) uses(name string) bool {
 }
 
 // nodePackages sets how packages are installed, and returns the package manager.
-func (g *guess) nodePackages(dir folder, manifest packageJSON) string {
-	manager, _, _ := strings.Cut(manifest.PackageManager, "@")
-	switch {
-	case dir.has("package-lock.json"):
-		g.Setup = "npm ci"
-		return "npm"
-	case dir.has("pnpm-lock.yaml"):
-		manager, g.Setup = "pnpm", "pnpm install --frozen-lockfile"
-	case strings.Contains(g.read(dir, "yarn.lock", "setup"), "\n__metadata:"):
-		// Plain node cannot find what Yarn 2 and later install by default.
-		manager, g.Setup = "yarn", "yarn install --immutable"
-		if !strings.Contains(g.read(dir, ".yarnrc.yml", "command"), "node-modules") {
-			g.doubt("command", "node needs a node_modules folder; set `nodeLinker: node-modules` in .yarnrc.yml")
-		}
-	case dir.has("yarn.lock"):
-		manager, g.Setup = "yarn", "yarn install --frozen-lockfile"
-	case len(manifest.Dependencies)+len(manifest.DevDependencies) == 0:
-		return "npm"
-	case manager == "pnpm" || manager == "yarn":
-		g.Setup = manager + " install"
-	default:
-		g.Setup = "npm install"
-		g.doubt("setup", "there is no package-lock.json; run `npm install` once, and change this to `npm ci`")
-		return "npm"
+func (g *guess) nodePackages(dir folder, manifest packageJSON, root string) string {
+	manager := cmp.Or(monorepo.NodeManager(root), monorepo.NPM)
+	isMember, locked := root != string(dir), monorepo.Lockfile(manager, root) != ""
+	if !locked && !isMember && len(manifest.Dependencies)+len(manifest.DevDependencies) == 0 {
+		return manager
 	}
-	g.Image.Dependencies = project.DependenciesNone
-	g.doubt("image.dependencies", "the image gets node_modules as %s fills it here; with native packages, build on the image's platform", manager)
+	g.Setup = inFolder(dir, root, installCommand(root))
+	// With its own lockfile, npm is the default.
+	if manager != monorepo.NPM || isMember || !locked {
+		g.Image.Dependencies = project.Dependencies(manager)
+	}
+	if manager == monorepo.NPM && !locked {
+		g.doubt("setup", "there is no package-lock.json; run `npm install` once, and change this to `npm ci`")
+	}
 	return manager
+}
+
+func installCommand(root string) string {
+	switch manager := cmp.Or(monorepo.NodeManager(root), monorepo.NPM); {
+	case monorepo.Lockfile(manager, root) == "":
+		return manager + " install"
+	case manager == monorepo.NPM:
+		return "npm ci"
+	case manager == monorepo.Yarn && monorepo.IsBerry(root):
+		return "yarn install --immutable"
+	default:
+		return manager + " install --frozen-lockfile"
+	}
+}
+
+// nodeSiblings has the local packages that the project uses built before it, and those outside its workspace installed and packed too.
+func (g *guess) nodeSiblings(dir folder, root, manager string) {
+	workspace, err := monorepo.ReadWorkspace(root)
+	if err != nil {
+		g.doubt("build", "this was guessed without the workspace, which cannot be read: %q", err)
+		return
+	}
+	context, setups, builds := root, []string{}, []string{}
+	for _, use := range workspace.Uses(string(dir)) {
+		if strings.HasPrefix(use.Dir+"/", string(dir)+"/") {
+			continue
+		}
+		if !strings.HasPrefix(use.Dir+"/", root+"/") && len(use.Dependencies)+len(use.DevDependencies) > 0 {
+			setups = append(setups, inFolder(dir, use.Dir, installCommand(use.Dir)))
+		}
+		if use.HasScript("build") {
+			builds = append(builds, inFolder(dir, use.Dir, manager+" run build"))
+		}
+		for !strings.HasPrefix(use.Dir+"/", strings.TrimSuffix(context, "/")+"/") {
+			context = filepath.Dir(context)
+		}
+	}
+	if context != root {
+		g.Image.Context, _ = filepath.Rel(string(dir), context) // both are absolute
+	}
+	g.Setup = strings.TrimSuffix(strings.Join(append(setups, g.Setup), " && "), " && ")
+	g.Build = strings.TrimSuffix(strings.Join(append(builds, g.Build), " && "), " && ")
+}
+
+// inFolder makes a command of the project in dir that runs in another folder.
+func inFolder(dir folder, other, command string) string {
+	if other == string(dir) {
+		return command
+	}
+	relative, _ := filepath.Rel(string(dir), other) // both are absolute
+	return "(cd " + shellquote.Join(relative) + " && " + command + ")"
 }

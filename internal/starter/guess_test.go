@@ -41,15 +41,15 @@ var guesses = map[string]struct {
 			"package.json":  `{"main": "index.js", "dependencies": {"@anthropic-ai/claude-agent-sdk": "1"}, "devDependencies": {"typescript": "7"}}`,
 			"tsconfig.json": "{\"compilerOptions\": {\n// \"outDir\": \"./old\",\n\"rootDir\": \"./\", \"outDir\": \"./build/\",\n}}",
 		},
-		outline{SDK: "claude", Command: "node build/src/server.js", Setup: "pnpm install --frozen-lockfile", Build: "node_modules/.bin/tsc", Doubts: "image.dependencies"},
+		outline{SDK: "claude", Command: "node build/src/server.js", Setup: "pnpm install --frozen-lockfile", Build: "node_modules/.bin/tsc"},
 	},
 	"yarn with a built main": {
 		tree{"yarn.lock": "", "lib/a.js": jsPort, "package.json": `{"main": "./lib/a.js", "scripts": {"build": "x"}, "dependencies": {"@earendil-works/pi-coding-agent": "1"}}`},
-		outline{SDK: "pi", Command: "node lib/a.js", Setup: "yarn install --frozen-lockfile", Build: "yarn run build", Doubts: "image.dependencies"},
+		outline{SDK: "pi", Command: "node lib/a.js", Setup: "yarn install --frozen-lockfile", Build: "yarn run build"},
 	},
 	"yarn with Plug'n'Play": {
 		tree{"yarn.lock": "#\n__metadata:\n", "package.json": "{}", "index.mjs": jsPort},
-		outline{SDK: "custom", Command: "node index.mjs", Setup: "yarn install --immutable", Doubts: "command image.dependencies sdk"},
+		outline{SDK: "custom", Command: "node index.mjs", Setup: "yarn install --immutable", Doubts: "sdk"},
 	},
 	"tsx, and no lockfile": {
 		tree{"package.json": `{"scripts": {"start": "tsx a.ts"}, "dependencies": {"tsx": "4"}}`, "a.ts": jsPort},

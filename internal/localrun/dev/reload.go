@@ -25,6 +25,7 @@ func (d *Driver) startWatching() {
 		return
 	}
 	d.watcher.SetAside(d.target.Project.SkillsDir())
+	d.watcher.SetSiblings(d.target.Project.Siblings())
 }
 
 // saves receives when files may have been saved.
@@ -129,6 +130,9 @@ func (d *Driver) rebuild(ctx context.Context) error {
 func (d *Driver) build(ctx context.Context, t *target.Target) error {
 	for {
 		err := d.loader().Build(ctx, t)
+		if d.watcher != nil {
+			d.watcher.SetSiblings(t.Project.Siblings())
+		}
 		if d.watcher == nil || !d.watcher.AfterBuild() || ctx.Err() != nil {
 			return err
 		}

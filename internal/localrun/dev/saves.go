@@ -5,10 +5,12 @@ import (
 
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun/dev/watch"
+	"github.com/oc-runtime/oc/internal/project"
 )
 
 // Saves tells when to run a project's tests again: after a save of its source, or of another of their inputs.
 type Saves struct {
+	dir     string
 	watcher *watch.Watcher
 	// seen is the inputs' fingerprint as the run began.
 	seen uint64
@@ -23,7 +25,7 @@ func WatchSaves(dir, home, written string) (*Saves, error) {
 		own = append(own, fsutil.RealPath(written))
 	}
 	watcher, err := watch.New(dir, own...)
-	return &Saves{watcher: watcher}, err
+	return &Saves{dir: dir, watcher: watcher}, err
 }
 
 // Follow names the other files and folders that this run reads.
@@ -33,7 +35,12 @@ func (s *Saves) Follow(inputs ...string) {
 }
 
 // Built is for when the run's build has ended, well or not.
-func (s *Saves) Built() { s.due = s.watcher.AfterBuild() }
+func (s *Saves) Built() {
+	if p, err := project.Load(s.dir); err == nil {
+		s.watcher.SetSiblings(p.Siblings())
+	}
+	s.due = s.watcher.AfterBuild()
+}
 
 // Await follows a run, and returns at the next save, or at once if there was one meanwhile. warn is told of saves that will go unseen.
 func (s *Saves) Await(ctx context.Context, warn func(error)) error {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
-	"github.com/oc-runtime/oc/internal/runtimepush/deps/npm"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps/node"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
@@ -36,7 +36,7 @@ type Installer interface {
 // For returns the installer that image.dependencies names, or nil for a project that is packed as it is.
 func For(ctx context.Context, r install.Request) (Installer, error) {
 	if r.Project.Image.Dependencies.IsNode() {
-		return npm.New(ctx, r)
+		return node.New(ctx, r)
 	}
 	return nil, nil
 }

@@ -7,6 +7,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,8 @@ const (
 type Watcher struct {
 	dir  string
 	skip []string
+	// siblings are the folders outside dir that the project is built from too.
+	siblings []string
 	// aside are the files and folders whose saves wake the caller, but are no edits.
 	aside  []string
 	notify *fsnotify.Watcher
@@ -64,6 +67,16 @@ func New(dir string, skip ...string) (*Watcher, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+// SetSiblings watches other folders as parts of the project. What a new one holds now is no edit.
+func (w *Watcher) SetSiblings(dirs []string) {
+	for _, dir := range dirs {
+		if !slices.Contains(w.siblings, dir) {
+			w.err = cmp.Or(w.err, w.scanFolder(dir, w.files))
+		}
+	}
+	w.siblings = dirs
 }
 
 // Close stops watching.
@@ -185,11 +198,20 @@ func (w *Watcher) changes() map[string]bool {
 func (w *Watcher) scan() (map[string]stamp, error) {
 	w.AsideStamp()
 	files := map[string]stamp{}
-	return files, filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
+	var err error
+	for _, dir := range append([]string{w.dir}, w.siblings...) {
+		err = cmp.Or(err, w.scanFolder(dir, files))
+	}
+	return files, err
+}
+
+func (w *Watcher) scanFolder(dir string, files map[string]stamp) error {
+	prefix, _ := filepath.Rel(w.dir, dir) // both are absolute, or there is nothing to watch
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return nil // it has just gone, or is not ours to read
-		case entry.IsDir() && path != w.dir && (isForeignFolder(entry.Name()) || slices.Contains(w.aside, path) || slices.Contains(w.skip, path)):
+		case entry.IsDir() && path != dir && (isForeignFolder(entry.Name()) || slices.Contains(w.aside, path) || slices.Contains(w.skip, path)):
 			return fs.SkipDir
 		case entry.IsDir():
 			if err := w.notify.Add(path); errors.Is(err, syscall.ENOSPC) {
@@ -202,7 +224,7 @@ func (w *Watcher) scan() (map[string]stamp, error) {
 			return fmt.Errorf("the project has more than %d files", maxFiles)
 		case !isLitter(entry.Name()) && !slices.Contains(w.skip, path):
 			if info, err := entry.Info(); err == nil {
-				files[strings.TrimPrefix(path, w.dir+"/")] = stamp{info.Size(), info.ModTime().UnixNano()}
+				files[filepath.Join(prefix, strings.TrimPrefix(path, dir))] = stamp{info.Size(), info.ModTime().UnixNano()}
 			}
 		}
 		return nil

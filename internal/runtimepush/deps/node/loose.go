@@ -1,0 +1,82 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/oc-runtime/oc/internal/fsutil"
+	"github.com/oc-runtime/oc/internal/monorepo"
+	"github.com/oc-runtime/oc/internal/phrase"
+)
+
+// notCode matches the hidden folders of node_modules that hold a package manager's stores and leftovers, or a tool's cache.
+var notCode = regexp.MustCompile(`^\.(bin|store|staging|ignored.*|pnpm.*|yarn.*|deno|bun|old.*|te?mp|.*cache.*|vite.*|astro|mf|nitro|nuxt|nx|svelte.*|turbo|wrangler|.+-\w{8})$`)
+
+// compareLoose looks at what the project's node_modules hold besides the locked packages.
+// A hidden folder there, such as .prisma, is generated code, and is carried. Any other is named.
+func (c *comparison) compareLoose(ctx context.Context) error {
+	var unlocked []string
+	for _, modules := range slices.SortedFunc(maps.Keys(c.modules), func(a, b pair) int { return cmp.Or(cmp.Compare(a.image, b.image), cmp.Compare(a.here, b.here)) }) {
+		modules.here = fsutil.RealPath(modules.here)
+		for _, name := range foldersIn(modules.here) {
+			p := pair{path.Join(modules.image, name), path.Join(modules.here, name)}
+			if !strings.HasPrefix(name, ".") {
+				if !c.files.Holds(p.image) && !c.Allow.Match(name) && !slices.ContainsFunc(c.sites, func(s *site) bool { return s.mentions(name) }) {
+					unlocked = append(unlocked, name)
+				}
+			} else if !notCode.MatchString(name) {
+				found, err := c.changesIn(ctx, p, false)
+				if err != nil {
+					return err
+				}
+				c.Amend(name, slices.Concat(found.edited, found.added), found.removed)
+			}
+		}
+	}
+	if slices.Sort(unlocked); len(unlocked) > 0 {
+		c.Warnings = append(c.Warnings, "not in the image, as they are in node_modules but not in the lockfile: "+phrase.Some(slices.Compact(unlocked))+
+			"; add what the brain needs to package.json, or have it generated elsewhere, and remove the rest or list it under image.allow.dependencies")
+	}
+	return nil
+}
+
+// foldersIn lists the names that can be imported from a node_modules.
+func foldersIn(modules string) (names []string) {
+	files := os.DirFS(modules)
+	for _, pattern := range []string{"[^@]*", "@*/[^.]*"} {
+		found, _ := fs.Glob(files, pattern) // the patterns are valid
+		for _, name := range found {
+			if info, err := fs.Stat(files, name); err == nil && info.IsDir() {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// mentions reports whether the lockfile, in any format, or a manifest of the workspace has a package's name.
+func (s *site) mentions(name string) bool {
+	if s.names == nil {
+		s.names = map[string]bool{}
+		for word := range strings.FieldsFuncSeq(s.lockText, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':,()`, r) }) {
+			if isInstalled(word) {
+				word = nameOf(word)
+			}
+			if word = strings.TrimPrefix(word, "/"); word != "" {
+				rest, _, _ := strings.Cut(word[1:], "@")
+				s.names[word[:1]+rest] = true
+			}
+		}
+		for _, local := range append([]monorepo.Package{s.Root}, s.Members...) {
+			s.names[local.Name] = true
+		}
+	}
+	return s.names[name]
+}
