@@ -33,7 +33,7 @@ func TestNode(t *testing.T) {
 	for _, name := range managers {
 		t.Run(name, func(t *testing.T) { runStories(t, "node/each", withManager(name)) })
 	}
-	t.Run("one", func(t *testing.T) { runStories(t, "node", withManager("")) })
+	t.Run("only", func(t *testing.T) { runStories(t, "node", withManager("")) })
 }
 
 func useManager(ts *testscript.TestScript, name string) {
@@ -47,7 +47,7 @@ func useManager(ts *testscript.TestScript, name string) {
 	if ts.Getenv("NPM_REGISTRY") == "" {
 		startPackageRegistry(ts)
 	}
-	bin := ts.MkAbs(filepath.Join(".managers", name))
+	bin := filepath.Join(ts.Getenv("HOME"), "managers", name)
 	ts.Check(os.MkdirAll(bin, 0o755))
 	file, err := npmtest.Program(program, major)
 	ts.Check(err)

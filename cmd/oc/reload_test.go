@@ -43,6 +43,35 @@ func TestDevRestartsTheBrainOncePerSave(t *testing.T) {
 	}
 }
 
+func TestDevFollowsTheSiblingsOfAMember(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "")
+	d.save("package.json", `{"workspaces": ["*"]}`)
+	d.save("bot/runtime.yaml", puppetConfig+"setup: 'true'\n")
+	d.save("bot/package.json", `{"name": "bot", "dependencies": {"lib": "*"}}`)
+	d.save("lib/package.json", `{"name": "lib"}`)
+	d.save("web/package.json", `{"name": "web"}`)
+	oc := d.start("dev", "bot")
+	oc.send("tally memory")
+	oc.await("✓ completed")
+
+	d.save("web/index.js", "not the brain's")
+	d.save("lib/index.js", "one")
+	oc.await("../lib/index.js changed")
+	oc.await("restarted the brain")
+
+	d.save("lib/package.json", `{"name": "lib", "dependencies": {"web": "*"}}`)
+	oc.await("setup: true")
+	oc.await("restarted the brain")
+	d.save("web/index.js", "now it is")
+	oc.await("../web/index.js changed")
+	oc.await("restarted the brain")
+	oc.wantExit(0)
+	if setups, starts := strings.Count(oc.String(), "setup: true"), strings.Count(oc.String(), "restarted the brain"); setups != 2 || starts != 3 {
+		t.Errorf("%d setups and %d restarts, want 2 and 3:\n%s", setups, starts, oc)
+	}
+}
+
 func TestDevRestartsTheBrainWithASavedSkill(t *testing.T) {
 	t.Parallel()
 	const config, manifest = puppetConfig + "build: 'true'\n", "---\nname: review\ndescription: Review a diff.\n---\n"

@@ -27,6 +27,7 @@ var (
 
 // Imports finds them by their shape, without parsing. It passes over comments that start a line, and imports of types.
 func Imports(code []byte) (imports []Import) {
+	code = bytes.TrimPrefix(code, []byte("\uFEFF"))
 	for _, pattern := range slices.Concat(statements, importCalls) {
 		for _, at := range pattern.FindAllSubmatchIndex(code, -1) {
 			const lookBack = 200

@@ -27,8 +27,6 @@ type input struct {
 	mode    fs.FileMode
 	// byName says that only its being there can change the install.
 	byName bool
-	// copied marks part of a local package that is installed whole.
-	copied bool
 }
 
 // set takes an absolute path, and passes over one that is outside the context.

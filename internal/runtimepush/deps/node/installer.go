@@ -107,7 +107,7 @@ func (i *Installer) Needs() []string { return i.needs }
 // Replaces names the node_modules of every local package, and what Yarn and pnpm keep beside the lockfile.
 func (i *Installer) Replaces() (rules tree.Rules) {
 	for name := range i.inputs.files {
-		if path.Base(name) == monorepo.ManifestName && !i.inputs.files[name].copied {
+		if path.Base(name) == monorepo.ManifestName {
 			rules.Omit = append(rules.Omit, path.Join(path.Dir(name), "node_modules"))
 		}
 	}

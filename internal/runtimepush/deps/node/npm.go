@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -72,9 +71,14 @@ func adaptNPM(ctx context.Context, s *site, in *inputs) error {
 		}
 		if !locked.Link && !locked.Dev {
 			s.copies = true
-			err = stageWhole(ctx, in, source)
+			if err := stageWhole(ctx, in, source); err != nil {
+				return err
+			}
+			// npm runs `prepare` to make the copy, whatever it is told.
+			manifest, _ := s.Project.InContext(filepath.Join(source, monorepo.ManifestName))
+			delete(in.files, manifest)
 		}
-		if err := cmp.Or(err, s.stageManifest(ctx, in, source)); err != nil {
+		if err := s.stageManifest(ctx, in, source); err != nil {
 			return err
 		}
 	}
@@ -91,7 +95,8 @@ func installNPM(ctx context.Context, s *site, dir string) ([]string, error) {
 	if s.isMember() {
 		args = append(args, "--workspace="+s.focus[len(s.Root.Dir)+1:], "--include-workspace-root")
 	}
-	if err := s.run(ctx, dir, nil, append(args, common...)...); err != nil {
+	// In an .npmrc, these older settings would count over --omit.
+	if err := s.run(ctx, dir, []string{"npm_config_production=true", "npm_config_dev=false"}, append(args, common...)...); err != nil {
 		return nil, err
 	}
 	// npm 10 writes no libc to a lockfile, and so installs the optional packages for both.

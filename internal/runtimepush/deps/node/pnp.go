@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,24 +20,36 @@ const (
 	pnpData      = ".pnp.data.json"
 )
 
-// archiveName has the name by which Yarn knows one version of a package, and then a checksum or the cache's version.
-var archiveName = regexp.MustCompile(`([^/"]+-[0-9a-f]{10})-\w+\.zip`)
+// resolved returns the versions that the resolver in root knows, and says of each whether it is read from its archive.
+// Yarn names a version as in ms-npm-2.1.3-81ff3cfac1.
+func resolved(root string) map[string]bool {
+	versions := map[string]bool{}
+	for _, name := range []string{project.PnPName, pnpData} {
+		text, _ := textfile.ReadLoose(filepath.Join(root, name), monorepo.MaxFileBytes) // either may be absent
+		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == '"' }) {
+			version := versionOf(part)
+			versions[version] = versions[version] || version != part
+		}
+	}
+	return versions
+}
+
+// versionOf takes from an archive's name the checksum or the cache's version that ends it.
+func versionOf(name string) string {
+	if !strings.HasSuffix(name, ".zip") {
+		return name
+	}
+	return name[:max(0, strings.LastIndex(name, "-"))]
+}
 
 // unusedArchives lists those that nothing reads at run time.
 func unusedArchives(root string) []string {
-	files := os.DirFS(root)
-	archives, _ := fs.Glob(files, pnpCache+"/*.zip") // the pattern is valid
-	if _, err := fs.Stat(files, project.PnPName); err != nil {
+	versions := resolved(root)
+	if len(versions) == 0 {
 		return []string{pnpCache}
 	}
-	return slices.DeleteFunc(archives, func(archive string) bool {
-		match := archiveName.FindStringSubmatch(archive)
-		if match == nil {
-			return true
-		}
-		_, err := fs.Stat(files, path.Join(pnpUnplugged, match[1]))
-		return err != nil
-	})
+	archives, _ := fs.Glob(os.DirFS(root), pnpCache+"/*.zip") // the pattern is valid
+	return slices.DeleteFunc(archives, func(archive string) bool { return versions[versionOf(path.Base(archive))] })
 }
 
 // comparePnP holds the archives to those that the project's own resolver names. Yarn has checked their content.
@@ -48,22 +59,16 @@ func (c *comparison) comparePnP(s *site) {
 			c.need(use.Dir)
 		}
 	}
-	resolver, _ := textfile.ReadLoose(filepath.Join(s.Root.Dir, project.PnPName), monorepo.MaxFileBytes) // with none, nothing has run
-	data, _ := textfile.ReadLoose(filepath.Join(s.Root.Dir, pnpData), monorepo.MaxFileBytes)             // most resolvers hold their data
-	if c.compared = c.compared || resolver != ""; resolver == "" {
+	here := resolved(s.Root.Dir)
+	if len(here) == 0 {
 		return
 	}
-	// An archive's name, without its end, is also that of its unplugged folder.
-	ran := map[string]bool{}
-	for _, part := range strings.FieldsFunc(resolver+data, func(r rune) bool { return r == '/' || r == '"' }) {
-		if strings.HasSuffix(part, ".zip") {
-			part = part[:max(0, strings.LastIndex(part, "-"))]
-		}
-		ran[part] = true
-	}
+	c.compared = true
 	for _, archive := range c.files.Under(path.Join(s.place, pnpCache)) {
-		if match := archiveName.FindStringSubmatch(archive.Path); match != nil && !ran[match[1]] && !strings.Contains(match[1], "-file-") {
-			version := match[1][:strings.LastIndex(match[1], "-")]
+		version := versionOf(path.Base(archive.Path))
+		// A local folder's version is a hash of its files, of which the image may have fewer.
+		if _, known := here[version]; !known && !strings.Contains(version, "-file-") {
+			version = version[:max(0, strings.LastIndex(version, "-"))]
 			name, _, _ := strings.Cut(version, "-npm-")
 			c.Refuse(name, "run `yarn install`, and try the brain again", "%s pins %s, which is not what is installed here", s.lockName, version)
 		}

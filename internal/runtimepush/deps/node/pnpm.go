@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/monorepo"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 func pnpm() manager {
@@ -28,6 +29,9 @@ func (s *site) architectures() map[string][]string {
 	return map[string][]string{"os": {s.Platform.OS}, "cpu": {cpu(s.Request)}, "libc": {s.Libc()}}
 }
 
+// storeSetting matches a line that moves a store, perhaps into the project.
+var storeSetting = regexp.MustCompile(`(?mi)^(?:virtual-?)?store-?dir *[:=] *["']?([^\s"']+)`)
+
 // adaptPNPM names the target twice, since pnpm 9 reads only package.json, and 11 only the other file.
 func adaptPNPM(ctx context.Context, s *site, in *inputs) error {
 	editManifest(in, s.Root.Dir, func(fields map[string]json.RawMessage) {
@@ -39,6 +43,12 @@ func adaptPNPM(ctx context.Context, s *site, in *inputs) error {
 	changes := map[string]any{"supportedArchitectures": s.architectures()}
 	if len(s.Members) == 0 {
 		changes["packages"] = []string{"."} // pnpm 9 insists on the key
+	}
+	for _, name := range s.settings {
+		text, _ := textfile.ReadLoose(filepath.Join(s.Root.Dir, name), monorepo.MaxFileBytes) // most are absent
+		for _, match := range storeSetting.FindAllStringSubmatch(text, -1) {
+			s.own = append(s.own, match[1])
+		}
 	}
 	// An injected member is copied, though its address is that of a link.
 	for _, use := range s.uses {

@@ -53,12 +53,10 @@ func (s *site) fromProject(name string) string {
 }
 
 func (s *site) stageLocal(ctx context.Context, in *inputs, use monorepo.Use) error {
-	if s.copies && use.ByFile {
-		if err := stageWhole(ctx, in, use.Dir); err != nil {
-			return err
-		}
+	if err := s.stageManifest(ctx, in, use.Dir); err != nil || !s.copies || !use.ByFile {
+		return err
 	}
-	return s.stageManifest(ctx, in, use.Dir)
+	return stageWhole(ctx, in, use.Dir)
 }
 
 // stageWhole is for a package that is copied. Like any part of the project, it goes without its .env.
@@ -66,9 +64,7 @@ func stageWhole(ctx context.Context, in *inputs, dir string) error {
 	files, err := tree.List(ctx, dir, "node_modules", ".git")
 	for _, file := range files {
 		if inner := strings.TrimPrefix(file.Source(), dir); file.Mode.IsRegular() && !project.LeftOutByDefault(inner) {
-			if known, _ := in.get(file.Source()); known.content == nil {
-				in.set(file.Source(), input{mode: file.Mode & 0o100, copied: inner != "/"+monorepo.ManifestName})
-			}
+			in.set(file.Source(), input{mode: file.Mode & 0o100})
 		}
 	}
 	return err
@@ -79,7 +75,7 @@ func stageWhole(ctx context.Context, in *inputs, dir string) error {
 func (s *site) stageManifest(ctx context.Context, in *inputs, dir string) error {
 	name := filepath.Join(dir, monorepo.ManifestName)
 	_, inside := s.Project.InContext(dir)
-	if known, _ := in.get(name); known.content != nil || !inside {
+	if known, staged := in.get(name); staged && !known.byName || !inside {
 		return nil
 	}
 	text, err := textfile.ReadLoose(name, monorepo.MaxFileBytes)
@@ -112,7 +108,10 @@ func (s *site) stageManifest(ctx context.Context, in *inputs, dir string) error 
 // editManifest changes a staged package.json. Below the top, it keeps the order of keys, which "exports" goes by.
 func editManifest(in *inputs, dir string, edit func(fields map[string]json.RawMessage)) {
 	name, fields := filepath.Join(dir, monorepo.ManifestName), map[string]json.RawMessage{}
-	file, _ := in.get(name)
+	file, staged := in.get(name)
+	if staged && file.content == nil {
+		return // it is that of a package that is copied whole
+	}
 	_ = json.Unmarshal(file.content, &fields) // it has been parsed before, or is absent
 	edit(fields)
 	file.content, _ = json.Marshal(fields) // its parts are valid
