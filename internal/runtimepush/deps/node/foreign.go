@@ -85,8 +85,12 @@ func namedFor(r install.Request, name string) bool {
 
 // dropForeignBinaries removes what packages bundle for other platforms. A
 // binary that the target may need a build of stays, for the guard to report.
-func dropForeignBinaries(ctx context.Context, r install.Request, dir string, installed tree.Entries) ([]string, error) {
-	findings, err := scan.Files(ctx, installed)
+func dropForeignBinaries(ctx context.Context, r install.Request, dir string) ([]string, error) {
+	installed, err := tree.Walk(ctx, dir, tree.Rules{})
+	if err != nil {
+		return nil, err
+	}
+	findings, err := scan.Files(ctx, installed.Entries)
 	if err != nil {
 		return nil, err
 	}

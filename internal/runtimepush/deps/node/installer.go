@@ -75,11 +75,10 @@ func (i *Installer) Install(ctx context.Context, dir string) error {
 		}
 		dropped = append(dropped, foreign...)
 	}
-	files, err := i.tidy(ctx, dir)
-	if err != nil {
+	if err := i.tidy(ctx, dir); err != nil {
 		return err
 	}
-	binaries, err := dropForeignBinaries(ctx, i.Request, dir, files)
+	binaries, err := dropForeignBinaries(ctx, i.Request, dir)
 	if err != nil {
 		return err
 	}
@@ -131,8 +130,8 @@ func isLeftover(entry *tree.Entry) bool {
 	return !dependency && !slices.Contains([]string{project.PnPName, project.PnPLoaderName, pnpData}, path.Base(entry.Path))
 }
 
-// tidy removes all that the image does not take, and all trace of where the install was made. It returns the rest.
-func (i *Installer) tidy(ctx context.Context, dir string) (tree.Entries, error) {
+// tidy removes all that the image does not take, and all trace of where the install was made.
+func (i *Installer) tidy(ctx context.Context, dir string) error {
 	var unwanted []string
 	for _, s := range i.sites {
 		for _, state := range s.state {
@@ -143,13 +142,12 @@ func (i *Installer) tidy(ctx context.Context, dir string) (tree.Entries, error) 
 		}
 	}
 	if err := removeAll(dir, unwanted); err != nil {
-		return nil, err
+		return err
 	}
 	all, err := tree.Walk(ctx, dir, tree.Rules{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var kept tree.Entries
 	for _, entry := range all.Entries {
 		switch {
 		case isLeftover(entry):
@@ -159,14 +157,12 @@ func (i *Installer) tidy(ctx context.Context, dir string) (tree.Entries, error) 
 			}
 		case strings.HasSuffix(path.Dir(entry.Path), "node_modules/.bin") && entry.Mode.IsRegular():
 			err = relocateShim(entry.Source(), dir)
-		default:
-			kept = append(kept, entry)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return kept, nil
+	return nil
 }
 
 // relocateShim is for pnpm's, which name the folder that they were made in.
