@@ -65,7 +65,7 @@ func NeedSDKs(t testing.TB) {
 }
 
 // Environ returns an environment with a scratch home, that holds nothing of
-// the caller's but PATH and the places of Go's and npm's caches.
+// the caller's but PATH and what lets Go, npm and uv work from their caches.
 func Environ(t testing.TB, home string) []string {
 	t.Helper()
 	caches, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE", "GOMODCACHE").Output()
@@ -83,7 +83,10 @@ func Environ(t testing.TB, home string) []string {
 		// By default, a program built with -race lingers for a second.
 		"GORACE=atexit_sleep_ms=0",
 	}
-	for _, name := range []string{"npm_config_cache", "npm_config_offline", "CONTAINERS_CONF", "GOCOVERDIR", "GOFLAGS"} {
+	for _, name := range []string{
+		"npm_config_cache", "npm_config_offline", "UV_CACHE_DIR", "UV_OFFLINE", "UV_PYTHON", "UV_PYTHON_DOWNLOADS",
+		"CONTAINERS_CONF", "GOCOVERDIR", "GOFLAGS",
+	} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}
