@@ -9,4 +9,5 @@ import "embed"
 //go:embed */runtime.yaml */README.md */.gitignore */.ocignore */scenarios/*.yaml */scenarios/greeting/*.txt
 //go:embed fake/*.go codex/models.json
 //go:embed */package.json */package-lock.json */tsconfig.json */src/*.ts
+//go:embed python/pyproject.toml python/src/*.py
 var Starters embed.FS

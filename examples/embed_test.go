@@ -17,7 +17,7 @@ import (
 // sources lists the files in the starters' folders, but for what oc, a build or a file manager puts there.
 func sources(t *testing.T, tree fs.FS) (names []string) {
 	t.Helper()
-	generated := []string{"node_modules", "dist", "bin", "runtime.lock", ".DS_Store"}
+	generated := []string{"node_modules", "dist", "bin", "runtime.lock", ".DS_Store", ".venv", "uv.lock", "__pycache__", ".mypy_cache", ".ruff_cache"}
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -57,6 +57,9 @@ func chooseStarter(ts *testscript.TestScript, template string) {
 	if template != "fake" {
 		need(ts, false, []string{"sdk"})
 	}
+	if template == "python" {
+		need(ts, false, []string{"uv"})
+	}
 	ts.Setenv("TEMPLATE", template)
 	ts.Setenv("PROVIDER", "anthropic")
 	if template == "codex" {
@@ -65,9 +68,10 @@ func chooseStarter(ts *testscript.TestScript, template string) {
 }
 
 // sharePackages saves a story an install. In a full run, each does its own.
+// So does the python starter, since uv only links the files of its cache.
 func sharePackages(ts *testscript.TestScript, _ bool, args []string) {
 	dir, template := ts.MkAbs(args[0]), args[1]
-	if template == "fake" || testkit.Full() {
+	if template == "fake" || template == "python" || testkit.Full() {
 		return
 	}
 	ts.Check(os.Symlink(filepath.Join(os.Getenv("OC_TEST_PACKAGES"), template, "node_modules"), filepath.Join(dir, "node_modules")))

@@ -27,6 +27,7 @@ Templates:
   claude   TypeScript, on the Claude Agent SDK
   codex    TypeScript, on the Codex SDK
   pi       TypeScript, on the pi coding agent
+  python   Python, on the Claude Agent SDK, with uv
   fake     Go, with no SDK and no dependencies`,
 		Example: `  oc runtime init reviewer
   oc runtime init reviewer --template codex

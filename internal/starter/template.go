@@ -15,7 +15,7 @@ import (
 const DefaultTemplate = "claude"
 
 // Templates lists the starters.
-func Templates() []string { return []string{"claude", "codex", "pi", "fake"} }
+func Templates() []string { return []string{"claude", "codex", "pi", "python", "fake"} }
 
 // goMod is not among the fake starter's files, since go:embed cannot reach into another module.
 const goMod = "module brain\n\ngo 1.24\n"
