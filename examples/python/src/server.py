@@ -48,25 +48,29 @@ async def serve_turn(request: Request, send: Send) -> JSONResponse | None:
 
     seq = itertools.count()
 
-    async def write(line: Event) -> None:
-        await send({"type": "http.response.body", "body": f"{json.dumps(line)}\n".encode(), "more_body": True})
+    async def write(line: str) -> None:
+        await send({"type": "http.response.body", "body": f"{line}\n".encode(), "more_body": True})
 
     async def emit(event: Event) -> None:
-        await write({"seq": next(seq), "kind": event["type"], "msg": event})
+        await write(json.dumps({"seq": next(seq), "kind": event["type"], "msg": event}))
 
     await send({"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/x-ndjson")]})
     # After the body, all that a request can receive is the end of its connection.
     cancelled = asyncio.ensure_future(request.receive())
     prompt = "\n\n".join(item.content for item in turn.input)
+    running = asyncio.create_task(run_turn(Turn(turn.turn_id, prompt, turn.config, cancelled, emit)))
+    # A long command makes no events, and the platform gives up after 300 silent seconds.
+    while not (await asyncio.wait([running], timeout=60))[0]:
+        await write("")
     try:
-        reason = await run_turn(Turn(turn.turn_id, prompt, turn.config, cancelled, emit))
-        await write({"kind": "done", "reason": reason})
+        done: Event = {"reason": running.result()}
     except Exception as error:
         if cancelled.done():
             log.warning("%s was cancelled", turn.turn_id)
         else:
             log.exception("%s failed", turn.turn_id)
-        await write({"kind": "done", "reason": "error", "error": {"type": "turn_failed", "message": str(error)}})
+        done = {"reason": "error", "error": {"type": "turn_failed", "message": str(error)}}
+    await write(json.dumps({"kind": "done", **done}))
     return None
 
 

@@ -58,7 +58,9 @@ def add_skills(options: ClaudeAgentOptions, config: Config, asked: asyncio.Event
     }
     # Claude Code's own list is an attachment, and those are off.
     lines = [config.system_prompt, "", "These skills are available through the Skill tool:"]
-    lines += [f"- {name}: {s['description']}" for name, s in skills.items() if not s.get("disable-model-invocation")]
+    for name, keys in skills.items():
+        if not keys.get("disable-model-invocation") and not keys.get("paths"):  # which the Skill tool would refuse
+            lines.append(f"- {name}: {keys['description']}")
     options.system_prompt = {"type": "custom", "prompt": "\n".join(lines), "snapshot": False}
 
 
