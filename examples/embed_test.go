@@ -62,6 +62,18 @@ func TestNodeStartersShareWhatKnowsNoSDK(t *testing.T) {
 	}
 }
 
+func TestTheOpenAIAgentsRecipeHasThePythonStartersServer(t *testing.T) {
+	for _, file := range []string{"/src/server.py", "/src/contract.py"} {
+		recipe, err := os.ReadFile("../docs/recipes/openai-agents" + file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(read(t, "python"+file), string(recipe)); diff != "" {
+			t.Errorf("%s differs (-starter +recipe):\n%s", file, diff)
+		}
+	}
+}
+
 func TestLockfilesSuitAnyRegistryAndTarget(t *testing.T) {
 	for _, name := range []string{"claude", "codex", "pi"} {
 		if strings.Contains(read(t, name+"/package-lock.json"), `"resolved"`) {

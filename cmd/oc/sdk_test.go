@@ -53,6 +53,8 @@ func TestStarters(t *testing.T) {
 	}
 }
 
+func TestRecipes(t *testing.T) { runStories(t, "recipes", nil) }
+
 func chooseStarter(ts *testscript.TestScript, template string) {
 	if template != "fake" {
 		need(ts, false, []string{"sdk"})
