@@ -45,12 +45,19 @@ func (p Project) InstalledBy(manager Dependencies) *Project {
 // Manager names the package manager that the project's files point to, whatever image.dependencies says.
 func (p *Project) Manager() Dependencies {
 	switch {
+	case p.isNode():
+		return Dependencies(cmp.Or(monorepo.NodeManager(p.Root()), string(DependenciesNone)))
 	case exists(p.Root(), monorepo.UVLock):
 		return DependenciesUV
 	case exists(p.Dir, RequirementsName):
 		return DependenciesPip
 	}
-	return Dependencies(cmp.Or(monorepo.NodeManager(p.Root()), string(DependenciesNone)))
+	return DependenciesNone
+}
+
+// isNode allows for a Python project that keeps a package.json for its tools.
+func (p *Project) isNode() bool {
+	return exists(p.Dir, monorepo.ManifestName) && !strings.HasPrefix(path.Base(p.Command[0]), "python")
 }
 
 // Siblings are the folders outside Dir of the local packages that the project uses.
@@ -70,7 +77,7 @@ func (p *Project) locate(file *yamlfile.File) error {
 	switch manager := p.Image.Dependencies; {
 	case manager == DependenciesPip:
 		p.root = p.Dir
-	case manager == DependenciesUV || !manager.IsNode() && !exists(p.Dir, monorepo.ManifestName):
+	case manager == DependenciesUV || !manager.IsNode() && !p.isNode():
 		p.root = monorepo.UVRoot(p.Dir)
 	default:
 		p.root = monorepo.NodeRoot(p.Dir)

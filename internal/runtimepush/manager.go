@@ -15,7 +15,7 @@ import (
 func (j *job) reconsiderManager(asIs guard.Image) (changed bool, err error) {
 	p := j.Project
 	manager := p.Manager()
-	if !p.Unstated || p.Image.Dependencies != project.DependenciesNone || manager == project.DependenciesNone {
+	if !p.Unstated || p.Image.Dependencies != project.DependenciesNone || manager == project.DependenciesNone || asIs.Base == project.Scratch {
 		return false, nil
 	}
 	if manager.IsNode() && p.Root() != p.Dir {

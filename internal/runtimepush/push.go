@@ -114,7 +114,7 @@ func (p *push) buildAndAsk(ctx context.Context) (built *Built, source registry.S
 	})
 	group.Go(func() error {
 		var err error
-		if source, err = describeSource(ctx, p.Project.Dir, p.Preparer.Environ); err != nil && ctx.Err() == nil {
+		if source, err = describeSource(ctx, p.Project, p.Preparer.Environ); err != nil && ctx.Err() == nil {
 			p.Observer.Warn("the source commit is not recorded: " + err.Error())
 		}
 		return nil

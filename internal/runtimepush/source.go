@@ -10,18 +10,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 )
 
-// describeSource names the commit that dir is at. Without a repository or a
+// describeSource names the commit that a project is at. Without a repository or a
 // first commit, it names none. Nor does it with an error, which need not stop a push.
-func describeSource(ctx context.Context, dir string, environ []string) (registry.Source, error) {
+func describeSource(ctx context.Context, p *project.Project, environ []string) (registry.Source, error) {
 	source := registry.Source{PushedAt: time.Now()}
 	git := exec.CommandContext(ctx, "git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal", "--", ".")
-	git.Dir, git.Env = dir, append([]string{}, environ...)
+	if p.Root() != p.Dir {
+		root, _ := filepath.Rel(p.Dir, p.Root()) // both are absolute
+		git.Args = append(git.Args, ":(glob)"+root+"/*")
+	}
+	for _, sibling := range p.Siblings() {
+		if _, packed := p.InContext(sibling); packed || p.Root() != p.Dir && strings.HasPrefix(sibling, p.Root()+"/") {
+			git.Args = append(git.Args, ":(literal)"+sibling)
+		}
+	}
+	git.Dir, git.Env = p.Dir, append([]string{}, environ...)
 	status, err := git.Output()
 	if err != nil {
-		return source, explainGit(err, dir)
+		return source, explainGit(err, p.Dir)
 	}
 	for line := range strings.Lines(string(status)) {
 		if commit, ok := strings.CutPrefix(line, "# branch.oid "); ok {

@@ -35,7 +35,7 @@ func platformChecks(trials trials) []Check {
 		ID: "platform.skills", Level: Should, Needs: []string{"turn.completes"}, Managed: true,
 		Rule: "With `agent.skills`, each skill's name and description reach the model, from where the platform delivers them.",
 		Fix: "Load the skills in `state_dir/journal/.claude/skills`, which is `OC_SKILLS_DIR`, or for pi in `state_dir/journal/.agents/skills`. " +
-			"With their own tools off, Claude and pi may list none, so put the list in the system prompt. `src/skills.ts` of those two starters does. " +
+			"With their own tools off, Claude and pi may list none, so put the list in the system prompt. `src/skills.*` of their starters does. " +
 			"An SDK may also drop or cut a description that is a number, or holds `---`.",
 		judge: skillsReachModel(trials),
 	}}

@@ -196,7 +196,7 @@ func (c *comparison) checkBuildForTarget(s *site, p pair, manifest monorepo.Mani
 		return
 	}
 	importer := cmp.Or(manifest.Name, p.image)
-	if s.mentions(builds[0]) && s.name != monorepo.NPM || strings.Contains(s.lockText, "node_modules/"+builds[0]+`"`) {
+	if s.names()[builds[0]] && s.name != monorepo.NPM || strings.Contains(s.lockText, "node_modules/"+builds[0]+`"`) {
 		c.Refuse(builds[0], "see that the registry has it, that no setting leaves out optional packages, and that it suits the base's C library",
 			"%s was not installed, so %s has no build for %s", builds[0], importer, c.Platform)
 		return

@@ -28,10 +28,10 @@ func (c *comparison) compareLoose(ctx context.Context) error {
 		for _, name := range foldersIn(modules.here) {
 			p := pair{path.Join(modules.image, name), path.Join(modules.here, name)}
 			if !strings.HasPrefix(name, ".") {
-				if !c.files.Holds(p.image) && !c.Allow.Match(name) && !slices.ContainsFunc(c.sites, func(s *site) bool { return s.mentions(name) }) {
+				if !c.files.Holds(p.image) && !c.Allow.Match(name) && !slices.ContainsFunc(c.sites, func(s *site) bool { return s.names()[name] }) {
 					unlocked = append(unlocked, name)
 				}
-			} else if !notCode.MatchString(name) {
+			} else if !notCode.MatchString(name) && !c.isForOthers(name) {
 				found, err := c.changesIn(ctx, p, false)
 				if err != nil {
 					return err
@@ -45,6 +45,13 @@ func (c *comparison) compareLoose(ctx context.Context) error {
 			"; add what the brain needs to package.json, or have it generated elsewhere, and remove the rest or list it under image.allow.dependencies")
 	}
 	return nil
+}
+
+// isForOthers reports whether a hidden folder is named for a package that is installed here, as .prisma is, and for none in the image.
+func (c *comparison) isForOthers(hidden string) bool {
+	stem := hidden[1:]
+	return monorepo.FindPackage(c.Project.Dir, stem) != "" &&
+		!slices.ContainsFunc(packageFolders(c.files), func(folder string) bool { return strings.Contains(nameOf(folder), stem) })
 }
 
 // foldersIn lists the names that can be imported from a node_modules.
@@ -61,22 +68,20 @@ func foldersIn(modules string) (names []string) {
 	return names
 }
 
-// mentions reports whether the lockfile, in any format, or a manifest of the workspace has a package's name.
-func (s *site) mentions(name string) bool {
-	if s.names == nil {
-		s.names = map[string]bool{}
-		for word := range strings.FieldsFuncSeq(s.lockText, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':,()`, r) }) {
-			if isInstalled(word) {
-				word = nameOf(word)
-			}
-			if word = strings.TrimPrefix(word, "/"); word != "" {
-				rest, _, _ := strings.Cut(word[1:], "@")
-				s.names[word[:1]+rest] = true
-			}
+// lockedNames has those of the packages in the lockfile, whatever its format, and of the members, among other words.
+func (s *site) lockedNames() map[string]bool {
+	names := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(s.lockText, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':,()`, r) }) {
+		if isInstalled(word) {
+			word = nameOf(word)
 		}
-		for _, local := range append([]monorepo.Package{s.Root}, s.Members...) {
-			s.names[local.Name] = true
+		if word = strings.TrimPrefix(word, "/"); word != "" {
+			rest, _, _ := strings.Cut(word[1:], "@")
+			names[word[:1]+rest] = true
 		}
 	}
-	return s.names[name]
+	for _, local := range append([]monorepo.Package{s.Root}, s.Members...) {
+		names[local.Name] = true
+	}
+	return names
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/oc-runtime/oc/internal/monorepo"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -45,8 +46,8 @@ type site struct {
 	// uses are the local packages that the focus needs.
 	uses               []monorepo.Use
 	lockName, lockText string
-	// names is filled by mentions.
-	names map[string]bool
+	// names is lockedNames, once.
+	names func() map[string]bool
 }
 
 func openSite(r install.Request, name, root, focus string) (s *site, err error) {
@@ -66,6 +67,7 @@ func openSite(r install.Request, name, root, focus string) (s *site, err error) 
 	if s.Workspace, err = monorepo.ReadWorkspace(root); err != nil {
 		return nil, err
 	}
+	s.names = sync.OnceValue(s.lockedNames)
 	switch s.uses = s.Uses(s.starts()...); {
 	case name == monorepo.NPM:
 		s.manager = npm()

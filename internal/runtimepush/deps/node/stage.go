@@ -26,13 +26,13 @@ import (
 func (s *site) stage(ctx context.Context, in *inputs) error {
 	// They read only UTF-8, and npm takes any other lockfile for a missing one.
 	in.set(filepath.Join(s.Root.Dir, s.lockName), input{content: []byte(s.lockText)})
-	for _, name := range s.settings {
-		if err := s.stageSettings(ctx, in, filepath.Join(s.Root.Dir, name)); err != nil {
+	for _, local := range append([]monorepo.Package{s.Root}, s.Members...) {
+		if err := s.stageManifest(ctx, in, local.Dir); err != nil {
 			return err
 		}
 	}
-	for _, local := range append([]monorepo.Package{s.Root}, s.Members...) {
-		if err := s.stageManifest(ctx, in, local.Dir); err != nil {
+	for _, name := range s.settings {
+		if err := s.stageSettings(ctx, in, filepath.Join(s.Root.Dir, name)); err != nil {
 			return err
 		}
 	}
