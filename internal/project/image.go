@@ -57,18 +57,20 @@ func (p Patterns) Match(name string) bool {
 }
 
 // BaseImage returns image.base, or the default that suits the command.
-func (c Config) BaseImage() (string, error) {
-	program := c.Command[0]
+func (p *Project) BaseImage() (string, error) {
+	program := p.Command[0]
 	switch {
-	case c.Image.Base != "":
-		return c.Image.Base, nil
+	case p.Image.Base != "":
+		return p.Image.Base, nil
+	case p.Image.Dependencies.IsPython():
+		return PythonBase(p.Dir, p.Root()), nil
 	case slices.Contains([]string{"node", "npm", "npx"}, program):
 		return "node:22-slim", nil
 	case strings.Contains(program, "/") && !strings.HasPrefix(program, "/"):
 		return Scratch, nil
 	}
 	return "", problem.New(problem.Local, "%s has no image.base, and there is no default for the command %q", ConfigName, program).
-		Hint("name an image that has %s, as in `image: {base: python:3-slim}`", program)
+		Hint("name an image that has %s, as in `image: {base: python:3-slim}`; for Python, image.dependencies set to uv or pip brings one", program)
 }
 
 // ParsePlatforms turns names such as linux/arm64 into targets, sorted and without repeats.

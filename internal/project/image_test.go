@@ -8,7 +8,7 @@ import (
 
 func TestDefaultBaseSuitsTheCommand(t *testing.T) {
 	for program, want := range map[string]string{"node": "node:22-slim", "bin/brain": "scratch", "./brain": "scratch", "python3": "", "/bin/sh": ""} {
-		got, err := project.Config{Command: []string{program}}.BaseImage()
+		got, err := (&project.Project{Config: project.Config{Command: []string{program}}}).BaseImage()
 		if got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v; want %q", program, got, err, want)
 		}

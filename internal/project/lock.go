@@ -29,6 +29,8 @@ type Lock struct {
 	// Base is image.base as it was written when Digest was looked up.
 	Base   string `yaml:"base"`
 	Digest string `yaml:"digest"`
+	// PythonLayers has Python's packages layered as such, wherever they lie.
+	PythonLayers bool `yaml:"python_layers,omitempty"`
 }
 
 // ErrDamagedLock marks a runtime.lock that holds nothing worth keeping.
@@ -48,6 +50,7 @@ func (p *Project) ReadLock() (Lock, error) {
 	format, _ := content["format"].(int)
 	base, _ := content["base"].(string)
 	digest, _ := content["digest"].(string)
+	pythonLayers, _ := content["python_layers"].(bool)
 	if format > lockFormat {
 		return Lock{}, problem.New(problem.Local, "%s has format %d, and this oc reads only format %d", LockName, format, lockFormat).Hint("upgrade oc")
 	}
@@ -58,7 +61,7 @@ func (p *Project) ReadLock() (Lock, error) {
 		return Lock{}, problem.New(problem.Local, "%w: %w", ErrDamagedLock, err).
 			Hint("restore it from version control, or pin the base anew with --refresh-base")
 	}
-	return Lock{Base: base, Digest: digest}, nil
+	return Lock{Base: base, Digest: digest, PythonLayers: pythonLayers}, nil
 }
 
 // WriteLock replaces runtime.lock in one step.

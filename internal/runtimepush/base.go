@@ -17,9 +17,11 @@ import (
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
+	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 )
 
 // base is a base image for one platform, as the cache records it.
@@ -28,9 +30,19 @@ type base struct {
 	// Layers have OCI media types, whatever the base had.
 	Layers   []v1.Descriptor `json:"layers"`
 	Programs guard.Programs  `json:"programs"`
+	// Versions is nil in a record that an earlier oc wrote.
+	Versions scan.Versions `json:"versions"`
 
 	name   string
 	cached bool
+	// pythonLayers is as in runtime.lock.
+	pythonLayers bool
+}
+
+// python is the interpreter that the project gets.
+func (b *base) python(p *project.Project) scan.Python {
+	search := proc.Getenv(environment(b.Config.Config.Env, p, nil), "PATH")
+	return guard.Image{Project: p, BaseFiles: b.Programs, Path: search}.FindPython(b.Versions)
 }
 
 // resolveBases returns the base for each target, and pins it if it was not.
@@ -47,7 +59,8 @@ func (j *job) resolveBases(ctx context.Context) ([]*base, project.Lock, error) {
 		return nil, project.Lock{}, err
 	}
 	pin := written
-	if j.RefreshBase || pin.Base != name {
+	anew := j.RefreshBase || pin.Base != name
+	if anew {
 		pin = project.Lock{Base: name}
 	}
 	bases := make([]*base, len(j.Targets))
@@ -55,7 +68,17 @@ func (j *job) resolveBases(ctx context.Context) ([]*base, project.Lock, error) {
 		if bases[i], err = j.resolveBase(ctx, &pin, target); err != nil {
 			return nil, project.Lock{}, err
 		}
-		bases[i].name = name
+		hasPython := len(bases[i].Programs.Pythons()) > 0
+		if hasPython && bases[i].Versions == nil {
+			if err := j.surveyBase(ctx, bases[i], baseKey(pin, target)); err != nil {
+				return nil, project.Lock{}, fmt.Errorf("reading the base image %s: %w", name, err)
+			}
+		}
+		// Other layers are another digest, which only a new pin may bring.
+		pin.PythonLayers = pin.PythonLayers || anew && hasPython
+	}
+	for _, base := range bases {
+		base.name, base.pythonLayers = name, pin.PythonLayers
 	}
 	if pin != written {
 		if err := j.Project.WriteLock(pin); err != nil {
@@ -85,11 +108,14 @@ func (j *job) resolveBase(ctx context.Context, pin *project.Lock, target project
 	if cached, ok := j.recallBase(*pin, target); ok {
 		return cached, nil
 	}
-	downloaded, err := j.download(ctx, fetched.Image)
+	downloaded, err := j.download(fetched.Image)
+	if err == nil {
+		err = j.surveyBase(ctx, downloaded, baseKey(*pin, target))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("fetching the base image %s: %w", pin.Base, err)
 	}
-	return downloaded, j.Cache.Store(cache.Bases, baseKey(*pin, target), downloaded)
+	return downloaded, nil
 }
 
 func explainBase(err error, pin project.Lock) error {
@@ -113,7 +139,7 @@ func (j *job) recallBase(pin project.Lock, target project.Target) (*base, bool) 
 		!slices.ContainsFunc(cached.Layers, func(layer v1.Descriptor) bool { return !j.Cache.Has(blobOf(layer)) })
 }
 
-func (j *job) download(ctx context.Context, image v1.Image) (*base, error) {
+func (j *job) download(image v1.Image) (*base, error) {
 	manifest, err := image.Manifest()
 	if err != nil {
 		return nil, err
@@ -131,15 +157,20 @@ func (j *job) download(ctx context.Context, image v1.Image) (*base, error) {
 			group.Go(func() error { return j.downloadLayer(image, layer.Digest) })
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	local, err := newImage(j.Cache, &downloaded.Config, downloaded.Layers)
+	return downloaded, group.Wait()
+}
+
+// surveyBase reads the cached layers, and records what is in them.
+func (j *job) surveyBase(ctx context.Context, b *base, key string) error {
+	local, err := newImage(j.Cache, &b.Config, b.Layers)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	downloaded.Programs, err = listPrograms(ctx, local)
-	return downloaded, err
+	b.Versions = scan.Versions{}
+	if b.Programs, err = listPrograms(ctx, local, b.Versions); err != nil {
+		return err
+	}
+	return j.Cache.Store(cache.Bases, key, b)
 }
 
 func (j *job) downloadLayer(image v1.Image, digest v1.Hash) error {
@@ -171,7 +202,7 @@ func ociLayerType(mediaType types.MediaType) types.MediaType {
 	}
 }
 
-func listPrograms(ctx context.Context, image v1.Image) (guard.Programs, error) {
+func listPrograms(ctx context.Context, image v1.Image, versions scan.Versions) (guard.Programs, error) {
 	flattened := mutate.Extract(image)
 	defer flattened.Close()
 	programs := guard.Programs{}
@@ -188,6 +219,9 @@ func listPrograms(ctx context.Context, image v1.Image) (guard.Programs, error) {
 			programs[path.Join("/", header.Name)] = header.Linkname
 		case header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeReg && header.Mode&0o111 != 0:
 			programs[path.Join("/", header.Name)] = ""
+		}
+		if err := versions.Read(path.Join("/", header.Name), archive); err != nil {
+			return nil, err
 		}
 	}
 	return nil, ctx.Err()

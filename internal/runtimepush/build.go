@@ -165,7 +165,7 @@ func (b *Builder) build(ctx context.Context, options Options, upload uploader) (
 
 func (j *job) buildImage(ctx context.Context, target project.Target, base *base, upload uploader) (Image, error) {
 	platform := scan.Platform{OS: target.OS, Arch: target.Arch, Libc: scan.LibcOf(slices.Collect(maps.Keys(base.Programs)))}
-	request := install.Request{Project: j.Project, Platform: platform, Environ: j.Preparer.Environ}
+	request := install.Request{Project: j.Project, Platform: platform, Python: base.python(j.Project), Environ: j.Preparer.Environ, Cache: j.Cache}
 	files, err := j.listFiles(ctx, request)
 	if err != nil {
 		return Image{}, err
@@ -173,7 +173,7 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 	config := newConfig(j.Project, target, base, files.entries)
 	planned := guard.Image{
 		Project: j.Project, Source: files.source, Files: files.entries, Platform: platform,
-		Base: base.name, BaseFiles: base.Programs, Path: searchPath(config),
+		Base: base.name, BaseFiles: base.Programs, Python: request.Python, Path: searchPath(config),
 	}
 	if changed, err := j.reconsiderManager(planned); err != nil {
 		return Image{}, err
@@ -181,7 +181,7 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 		return j.buildImage(ctx, target, base, upload)
 	}
 	j.reportLeftOut(files.source)
-	layers, err := j.surveyLayers(ctx, files)
+	layers, err := j.surveyLayers(ctx, files, base)
 	if err != nil {
 		return Image{}, err
 	}

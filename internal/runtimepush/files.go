@@ -82,6 +82,9 @@ func (j *job) reportDrift(gathered deps.Gathered) {
 	if len(gathered.Changed) > 0 {
 		j.notices.Say("packed as they are here, which is not as a clean install has them: " + phrase.Some(gathered.Changed))
 	}
+	for _, notice := range gathered.Notices {
+		j.notices.Say(notice)
+	}
 	for _, warning := range gathered.Warnings {
 		j.warnings.Say(warning)
 	}

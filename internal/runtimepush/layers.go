@@ -39,13 +39,16 @@ type plannedLayer struct {
 }
 
 // surveyLayers finds out which layers are in the cache, and what is in the others.
-func (j *job) surveyLayers(ctx context.Context, files appFiles) ([]*plannedLayer, error) {
+func (j *job) surveyLayers(ctx context.Context, files appFiles, base *base) ([]*plannedLayer, error) {
+	if err := files.entries.MarkDistributions(); err != nil {
+		return nil, err
+	}
 	home := &plannedLayer{name: "home", archive: layer.Home, key: "home"}
 	home.cached = j.recall(home)
 	layers := []*plannedLayer{home}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
-	for _, spec := range layer.Plan(files.entries) {
+	for _, spec := range layer.Plan(files.entries, base.pythonLayers || j.Project.Image.Dependencies.IsPython()) {
 		planned := &plannedLayer{name: spec.Name, archive: spec.Archive, size: spec.Entries.Size()}
 		layers = append(layers, planned)
 		group.Go(func() (err error) {

@@ -66,7 +66,7 @@ func (i *inventory) all() []*installation {
 // claim gives a changed file to its package, if it has one whose manifest was read.
 func (i *inventory) claim(name string, entry *Entry) bool {
 	folder, _ := tree.PackageOf(name)
-	owner := cmp.Or(i.byFolder[folder], i.byFolder[i.installedBy[name]], i.byFolder[i.installedBy[pythonSource(name)]])
+	owner := cmp.Or(i.byFolder[folder], i.byFolder[i.installedBy[name]], i.byFolder[i.installedBy[tree.PythonSource(name)]])
 	if owner == nil || entry == nil {
 		return false
 	}

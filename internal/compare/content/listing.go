@@ -16,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
+	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // A listing is charged for its text, and itemBytes for each item, up to maxListingBytes.
@@ -113,7 +114,7 @@ func (l *listing) add(header *tar.Header, content io.Reader) error {
 }
 
 func (l *listing) readPackages(name string, content io.Reader) error {
-	if isPythonRecord(name) {
+	if tree.IsRecord(name) {
 		return l.readPythonRecord(name, content)
 	}
 	packages, err := scan.StreamPackages(name, content)

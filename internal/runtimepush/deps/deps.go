@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/node"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps/python"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
@@ -38,6 +39,9 @@ func For(ctx context.Context, r install.Request) (Installer, error) {
 	if r.Project.Image.Dependencies.IsNode() {
 		return node.New(ctx, r)
 	}
+	if r.Project.Image.Dependencies.IsPython() {
+		return python.New(ctx, r)
+	}
 	return nil, nil
 }
 
@@ -46,6 +50,7 @@ type Gathered struct {
 	Files tree.Entries
 	// Changed names the packages that are not as published, because they are not under dev.
 	Changed  []string
+	Notices  []string
 	Warnings []string
 	// Listed is a moment after the install, and before any file was looked at.
 	Listed time.Time
@@ -81,5 +86,5 @@ func Gather(ctx context.Context, installer Installer, r install.Request, store *
 	}
 	files, err = amend(ctx, files, drift, r.Project.Context(), store)
 	slices.Sort(drift.Changed)
-	return Gathered{Files: files, Changed: slices.Compact(drift.Changed), Warnings: drift.Warnings, Listed: drift.Began}, err
+	return Gathered{Files: files, Changed: slices.Compact(drift.Changed), Notices: drift.Notices, Warnings: drift.Warnings, Listed: drift.Began}, err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
-	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 func (i Image) checkBinaries() error {
@@ -35,11 +34,8 @@ func (i Image) warnOfSpareBinaries(warn func(string)) {
 	spare, _ := scan.Foreign(i.Findings.Binaries, i.Platform)
 	var found []string
 	for _, binary := range spare {
-		folder, _ := tree.PackageOf(binary.Path)
-		served := func(other scan.Binary) bool {
-			owner, _ := tree.PackageOf(other.Path)
-			return owner == folder && other.RunsOn(i.Platform)
-		}
+		folder := binary.Package()
+		served := func(other scan.Binary) bool { return other.Package() == folder && other.RunsOn(i.Platform) }
 		if folder != "" && binary.Arch == i.Platform.Arch && !slices.ContainsFunc(i.Findings.Binaries, served) && !i.allowed(i.Project.Image.Allow.Binaries, binary.Path) {
 			found = append(found, fmt.Sprintf("%s (%s)", folder, cmp.Or(binary.Libc, binary.OS)))
 		}

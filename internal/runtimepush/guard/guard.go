@@ -24,13 +24,14 @@ type Image struct {
 	// Base is the base image's name, and BaseFiles what can be run in it.
 	Base      string
 	BaseFiles Programs
+	Python    scan.Python
 	// Path is the image's PATH.
 	Path string
 }
 
 // Check runs every guard. warn is told of what may be meant, or may not matter.
 func (i Image) Check(warn func(string)) error {
-	if err := cmp.Or(i.checkSecrets(), i.checkSymlinks(), i.checkCommand(), i.checkBinaries(), i.checkImports(warn)); err != nil {
+	if err := cmp.Or(i.checkSecrets(), i.checkSymlinks(), i.checkCommand(), i.checkBinaries(), i.checkExtensions(), i.checkImports(warn)); err != nil {
 		return err
 	}
 	i.warnOfSecretNames(warn)

@@ -7,7 +7,6 @@ import (
 	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
-	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 func (i Image) checkSecrets() error {
@@ -36,7 +35,7 @@ var (
 func (i Image) warnOfSecretNames(warn func(string)) {
 	var found []string
 	for _, entry := range i.Source.Entries {
-		if _, dependency := tree.PackageOf(entry.Path); !dependency && entry.Size > 0 &&
+		if !entry.IsDependency() && entry.Size > 0 &&
 			secretName.MatchString(entry.Path) && !sampleName.MatchString(entry.Path) && !i.allowed(i.Project.Image.Allow.Secrets, entry.Path) {
 			found = append(found, entry.Path)
 		}

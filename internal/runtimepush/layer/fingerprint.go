@@ -14,6 +14,8 @@ func (s Spec) Shape() string {
 	for _, entry := range s.Entries {
 		record = append(append(record[:0], entry.Path...), 0)
 		record = append(append(record, entry.Link...), 0)
+		// What is found in a file depends on whether a package lists it.
+		record = append(record, entry.Distribution...)
 		record = binary.BigEndian.AppendUint32(record, uint32(entry.Mode))
 		hash.Write(binary.BigEndian.AppendUint64(record, uint64(entry.Size)))
 	}

@@ -122,7 +122,7 @@ func drawEntries(r *rapid.T, size *rapid.Generator[int64]) tree.Entries {
 func TestPlanPutsEachEntryInOneLayer(t *testing.T) {
 	testkit.Property(t, func(r *rapid.T) {
 		entries := drawEntries(r, rapid.Int64Range(0, 1<<30))
-		specs := layer.Plan(entries)
+		specs := layer.Plan(entries, false)
 		var planned tree.Entries
 		for _, spec := range specs {
 			planned = append(planned, spec.Entries...)
@@ -158,13 +158,13 @@ func TestASmallChangeTouchesASmallLayer(t *testing.T) {
 		}
 		entries = tree.Merge(entries)
 		known := map[string]bool{}
-		for _, spec := range layer.Plan(entries) {
+		for _, spec := range layer.Plan(entries, false) {
 			known[spec.Shape()] = true
 		}
 		entries.Find("server.js").Size++
 		entries.Find("node_modules/p7/index.js").Size++
 		var changed []int64
-		for _, spec := range layer.Plan(entries) {
+		for _, spec := range layer.Plan(entries, false) {
 			if !known[spec.Shape()] {
 				changed = append(changed, spec.Entries.Size())
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/bits"
+	"path"
 	"slices"
 
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
@@ -21,12 +22,18 @@ type Spec struct {
 
 // Plan divides the entries so that a small change touches a small layer. The
 // layers that change least come first. There are at most 65.
-func Plan(entries tree.Entries) []Spec {
+//
+// Without byDistribution, Python's packages are known only by their folders in site-packages.
+func Plan(entries tree.Entries, byDistribution bool) []Spec {
 	packages, app := map[string]tree.Entries{}, map[string]tree.Entries{}
 	var lockfiles tree.Entries
 	var packagesSize int64
 	for _, entry := range entries {
-		switch folder, dependency := tree.PackageOf(entry.Path); {
+		folder, dependency := tree.PackageOf(entry.Path)
+		if byDistribution {
+			folder, dependency = cmp.Or(entry.Distribution, folder), dependency || path.Base(entry.Path) == "uv.lock"
+		}
+		switch {
 		case folder != "":
 			packages[folder] = append(packages[folder], entry)
 			packagesSize += entry.Size

@@ -17,6 +17,8 @@ type Binary struct {
 	Platform
 	// Loader is the dynamic loader that a program asks for.
 	Loader string `json:"loader,omitempty"`
+	// Distribution is that of its tree.Entry.
+	Distribution string `json:"distribution,omitempty"`
 
 	goProgram bool
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/mail"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // Package is third-party software in an image.
@@ -27,10 +29,10 @@ const (
 
 const maxManifestBytes = 4 << 20
 
-// declaredPackages reads a file if it is the manifest of the package in folder.
+// declaredPackages reads a file if it is the manifest of a package.
 // A manifest that makes no sense is the package's own affair, and declares nothing.
-func declaredPackages(folder, name string, file io.ReaderAt) []Package {
-	parse := manifestParser(folder, name)
+func declaredPackages(name string, file io.ReaderAt) []Package {
+	parse := manifestParser(name)
 	if parse == nil {
 		return nil
 	}
@@ -40,12 +42,12 @@ func declaredPackages(folder, name string, file io.ReaderAt) []Package {
 	return nil
 }
 
-// manifestParser is nil unless the file is the manifest of the package in folder.
-func manifestParser(folder, name string) func(io.Reader) Package {
-	switch inner := name[len(folder):]; {
-	case inner == "/package.json":
+// manifestParser is nil unless the file is the manifest of a package.
+func manifestParser(name string) func(io.Reader) Package {
+	switch folder, _ := tree.PackageOf(name); {
+	case folder != "" && name == folder+"/package.json":
 		return npmPackage
-	case inner == "/METADATA" && strings.HasSuffix(folder, ".dist-info"):
+	case strings.HasSuffix(name, ".dist-info/METADATA"):
 		return pythonPackage
 	}
 	return nil

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,13 +41,13 @@ func Foreign(binaries []Binary, target Platform) (spare, stranded []Binary) {
 	served := map[string]bool{}
 	for _, binary := range binaries {
 		if binary.RunsOn(target) {
-			served[family(binary.Path)] = true
+			served[binary.family()] = true
 		}
 	}
 	for _, binary := range binaries {
 		switch {
 		case binary.RunsOn(target):
-		case served[family(binary.Path)]:
+		case served[binary.family()]:
 			spare = append(spare, binary)
 		default:
 			stranded = append(stranded, binary)
@@ -55,13 +56,16 @@ func Foreign(binaries []Binary, target Platform) (spare, stranded []Binary) {
 	return spare, stranded
 }
 
+// Package is the one that holds the binary, if any does.
+func (b Binary) Package() string {
+	folder, _ := tree.PackageOf(b.Path)
+	return cmp.Or(b.Distribution, folder)
+}
+
 // family is what the builds of one thing for several platforms have in common:
 // the name of the package, or outside one the path, less the words for a platform.
-func family(name string) string {
-	if folder, _ := tree.PackageOf(name); folder != "" {
-		name = folder
-	}
-	return strings.Join(slices.DeleteFunc(words(name), func(word string) bool {
+func (b Binary) family() string {
+	return strings.Join(slices.DeleteFunc(words(cmp.Or(b.Package(), b.Path)), func(word string) bool {
 		return slices.Contains(otherSystems, word) || slices.Contains(linuxVariants, word)
 	}), "/")
 }

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path"
+	"strings"
 	"syscall"
 
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
@@ -61,17 +63,24 @@ func (w *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// isLauncher knows the programs that pip, setuptools and others ship to every system, to start scripts on Windows.
+func isLauncher(entry *tree.Entry, binary Binary) bool {
+	return entry.Distribution != "" && binary.OS == "windows" && strings.HasSuffix(entry.Path, ".exe")
+}
+
 func (f *Findings) scan(entry *tree.Entry, content io.ReaderAt, buffer []byte) error {
 	file := &watchedFile{ReaderAt: content}
-	if binary, ok := ReadBinary(entry.Path, file); ok {
+	if binary, ok := ReadBinary(entry.Path, file); ok && !isLauncher(entry, binary) {
+		binary.Distribution = entry.Distribution
 		f.Binaries = append(f.Binaries, binary)
 		if binary.goProgram {
 			f.Packages = append(f.Packages, goModules(file)...)
 		}
 	}
-	folder, dependency := tree.PackageOf(entry.Path)
-	if dependency {
-		f.Packages = append(f.Packages, declaredPackages(folder, entry.Path, file)...)
+	if entry.IsDependency() {
+		if folder, _ := tree.PackageOf(entry.Path); folder == path.Dir(entry.Path) || entry.Distribution != "" {
+			f.Packages = append(f.Packages, declaredPackages(entry.Path, file)...)
+		}
 		return file.err
 	}
 	secret, found, err := findSecret(entry.Path, io.NewSectionReader(file, 0, entry.Size), buffer)

@@ -8,16 +8,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // StreamPackages finds the packages that Files would, in a file that can be
 // read only once, as in a tar archive. It reads no further than it needs to.
 func StreamPackages(name string, content io.Reader) ([]Package, error) {
-	if folder, dependency := tree.PackageOf(name); dependency && manifestParser(folder, name) != nil {
+	if manifestParser(name) != nil {
 		manifest, err := io.ReadAll(io.LimitReader(content, maxManifestBytes))
-		return declaredPackages(folder, name, bytes.NewReader(manifest)), err
+		return declaredPackages(name, bytes.NewReader(manifest)), err
 	}
 	magic, err := io.ReadAll(io.LimitReader(content, int64(len(elf.ELFMAG))))
 	if err != nil || string(magic) != elf.ELFMAG {

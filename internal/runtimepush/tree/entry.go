@@ -27,6 +27,8 @@ type Entry struct {
 	Escapes bool
 	// Stamp is set for a regular file.
 	Stamp Stamp
+	// Distribution is the folder and name, with no version, of the Python package that lists the file.
+	Distribution string
 
 	// source is where it is on this machine.
 	source string

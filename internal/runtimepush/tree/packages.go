@@ -24,6 +24,9 @@ func PackageOf(name string) (folder string, dependency bool) {
 	return "", false
 }
 
+// IsDependency reports whether the entry was installed, as opposed to being the app's own.
+func (e *Entry) IsDependency() bool { return e.Distribution != "" || isDependency(e.Path) }
+
 // afterLast returns the offset that follows the last whole-name match of folder, or -1.
 func afterLast(name, folder string) int {
 	for end := len(name); ; {

@@ -26,6 +26,7 @@ type Drift struct {
 	Dropped []string
 	// Changed names the packages that the user should know to be carried.
 	Changed  []string
+	Notices  []string
 	Warnings []string
 	Refusals []error
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/project"
@@ -24,6 +26,10 @@ import (
 type Request struct {
 	Project  *project.Project
 	Platform scan.Platform
+	// Python is the base's.
+	Python scan.Python
+	// Cache keeps the files that an installer writes to go with those that it carries.
+	Cache *cache.Cache
 	// Environ is the caller's, with the package manager's settings and credentials.
 	Environ []string
 }
@@ -33,10 +39,14 @@ func (r Request) Libc() string { return cmp.Or(r.Platform.Libc, scan.Glibc) }
 
 // Command is one run of a package manager.
 type Command struct {
+	// Name is for errors, where the start of Argv would not do.
+	Name string
 	Argv []string
 	Dir  string
 	// Env is added to the caller's.
 	Env []string
+	// Stdout, if set, gets that stream.
+	Stdout io.Writer
 	// Hint is the next step if it fails.
 	Hint string
 }
@@ -44,8 +54,8 @@ type Command struct {
 // Run returns the end of what the command wrote, even if it failed.
 func (r Request) Run(ctx context.Context, c Command) (string, error) {
 	var tail proc.Tail
-	err := proc.Run(ctx, proc.Spec{Argv: c.Argv, Dir: c.Dir, Env: slices.Concat(r.Environ, c.Env), Stdout: &tail, Stderr: &tail})
-	name, output := strings.Join(c.Argv[:2], " "), strings.Join(tail.Lines(math.MaxInt), "\n")
+	err := proc.Run(ctx, proc.Spec{Argv: c.Argv, Dir: c.Dir, Env: slices.Concat(r.Environ, c.Env), Stdout: cmp.Or(c.Stdout, io.Writer(&tail)), Stderr: &tail})
+	name, output := cmp.Or(c.Name, strings.Join(c.Argv[:2], " ")), strings.Join(tail.Lines(math.MaxInt), "\n")
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", problem.New(problem.Local, "cannot install the image's dependencies: %s is not on PATH", c.Argv[0]).
 			Hint("install it, or set image.dependencies to none to pack the files as they are")
