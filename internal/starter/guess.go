@@ -36,6 +36,8 @@ type guess struct {
 	doubts []Doubt
 	// ignored is an .ocignore, if the project needs one.
 	ignored string
+	// requirements is a requirements.txt, likewise.
+	requirements string
 }
 
 func (g *guess) doubt(key, format string, args ...any) {
@@ -61,6 +63,9 @@ func guessedFiles(dir folder, result *Result) ([]file, error) {
 	files := []file{{project.ConfigName, content}}
 	if g.ignored != "" && !dir.has(project.IgnoreNames()...) {
 		files = append(files, file{project.IgnoreName, []byte(g.ignored)})
+	}
+	if g.requirements != "" {
+		files = append(files, file{project.RequirementsName, []byte(g.requirements)})
 	}
 	return files, err
 }

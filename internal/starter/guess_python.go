@@ -5,43 +5,54 @@ import (
 	"strings"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/monorepo"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
 var (
-	pythonVersion  = regexp.MustCompile(`^3\.\d+`)
 	claudeInPython = regexp.MustCompile(`(?i)claude[-_]agent[-_]sdk`)
+	// listsDependencies also matches a pyproject.toml that leaves them to its build backend.
+	listsDependencies = regexp.MustCompile(`(?m)^\s*(dependencies\s*=|dynamic\s*=[^\]]*["']dependencies)`)
 )
 
 func (g *guess) fromPython(dir folder) {
 	// Bytecode written by a dry run would change the next image.
 	g.Env = map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
-	g.ignored = "# A virtualenv links to this machine's Python, and would not work in the image.\n.venv\nvenv\n**/__pycache__\n"
-	g.Image.Base = "python:3-slim"
-	g.Image.Dependencies = project.DependenciesNone
-	if version := pythonVersion.FindString(g.read(dir, ".python-version", "image.base")); version != "" {
-		g.Image.Base = "python:" + version + "-slim"
-	}
-	if claudeInPython.MatchString(g.read(dir, "requirements.txt", "sdk") + g.read(dir, "pyproject.toml", "sdk")) {
+	g.ignored = "# What Python's tools keep for this machine.\n.venv\nvenv\n**/__pycache__\n.*_cache\n"
+	root := monorepo.UVRoot(string(dir))
+	g.read(dir, ".python-version", "image.base") // for the doubt, if it cannot be read
+	manifest := g.read(dir, monorepo.Pyproject, "setup")
+	if claudeInPython.MatchString(g.read(dir, project.RequirementsName, "sdk") + g.read(dir, "setup.py", "sdk") + manifest) {
 		g.SDK = contract.SDKClaude
-		g.doubt("sdk", "Python's Claude SDK yields objects; stream them in the JSON shapes of the TypeScript SDK")
+		g.doubt("sdk", "Python's Claude SDK yields objects; stream them in the JSON shapes of the TypeScript SDK, as the python template does")
 	}
 	g.pythonCommand(dir)
-	g.pythonPackages(dir)
+	if g.pythonPackages(dir, folder(root), manifest); g.Setup == "" {
+		g.Image.Base, g.Image.Dependencies = project.PythonBase(string(dir), root), project.DependenciesNone
+	}
 }
 
-// pythonPackages installs into a plain folder: a virtualenv links to this
-// machine's Python, and so would not work in an image.
-func (g *guess) pythonPackages(dir folder) {
-	const install = "python3 -m pip install --upgrade --no-compile --target vendor "
-	switch {
-	case dir.has("requirements.txt"):
-		g.Setup = install + "-r requirements.txt"
-	case dir.has("setup.py"), strings.Contains(g.read(dir, "pyproject.toml", "setup"), "dependencies"):
-		g.Setup = install + "."
-	default:
-		return
+// pythonPackages chooses the package manager, and a setup that makes .venv.
+func (g *guess) pythonPackages(dir, root folder, manifest string) {
+	usePip := func() {
+		g.Image.Dependencies, g.Setup = project.DependenciesPip, "python3 -m venv .venv && .venv/bin/pip install -r "+project.RequirementsName
+		if dir.has("setup.py") {
+			g.Setup += " --use-pep517" // or an older pip leaves no record of the project's own package
+		}
 	}
-	g.Env["PYTHONPATH"] = strings.TrimPrefix(g.Env["PYTHONPATH"]+":vendor", ":")
-	g.doubt("setup", "the image gets vendor/ as pip fills it here; for compiled packages, add pip's --platform and --python-version of the image")
+	switch {
+	case root != dir || dir.has(monorepo.UVLock):
+		g.Image.Dependencies, g.Setup = project.DependenciesUV, "uv sync"
+	case dir.has(project.RequirementsName):
+		usePip()
+	case dir.has("poetry.lock", "pdm.lock", "Pipfile") || strings.Contains(manifest, "[tool.poetry"):
+		usePip()
+		g.doubt("setup", "oc reads no lockfile of Poetry, PDM or Pipenv; export it to requirements.txt, as `poetry export -o requirements.txt` does, after each change")
+	case listsDependencies.MatchString(manifest):
+		g.Image.Dependencies, g.Setup = project.DependenciesUV, "uv sync"
+		g.doubt("setup", "this needs uv, which writes a uv.lock to commit; with pip, image.dependencies needs a requirements.txt, which may be just `-e .`")
+	case dir.has("setup.py"):
+		usePip()
+		g.requirements = "-e .\n"
+	}
 }

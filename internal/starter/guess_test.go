@@ -23,7 +23,7 @@ const (
 	goPort    = `var port = os.Getenv("OC_BRAIN_PORT")`
 	jsPort    = "listen(process.env.OC_BRAIN_PORT);\n"
 	pyPort    = "port = os.environ['OC_BRAIN_PORT']\n"
-	pip       = "python3 -m pip install --upgrade --no-compile --target vendor "
+	pip       = "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"
 )
 
 var guesses = map[string]struct {
@@ -73,11 +73,11 @@ var guesses = map[string]struct {
 	},
 	"a Python script": {
 		tree{"requirements.txt": "claude-agent-sdk\n", "server.py": pyPort, "helpers.py": ""},
-		outline{SDK: "claude", Command: "python3 server.py", Setup: pip + "-r requirements.txt", PythonPath: "vendor", Doubts: "sdk setup"},
+		outline{SDK: "claude", Command: "python3 server.py", Setup: pip, Doubts: "sdk"},
 	},
 	"requirements that PowerShell wrote": {
 		tree{"requirements.txt": testkit.AsSaved("claude-agent-sdk\n")["UTF-16 LittleEndian, CRLF"], "server.py": pyPort + "# caf\xe9"},
-		outline{SDK: "claude", Command: "python3 server.py", Setup: pip + "-r requirements.txt", PythonPath: "vendor", Doubts: "sdk setup"},
+		outline{SDK: "claude", Command: "python3 server.py", Setup: pip, Doubts: "sdk"},
 	},
 	"a file that is not text": {
 		tree{".python-version": "3\x00.\x009\x00", "server.py": pyPort},
@@ -89,7 +89,19 @@ var guesses = map[string]struct {
 	},
 	"a Python package": {
 		tree{"pyproject.toml": "dependencies = ['httpx']", "src/agent/__main__.py": pyPort},
-		outline{SDK: "custom", Command: "python3 -m agent", Setup: pip + ".", PythonPath: "src:vendor", Doubts: "setup sdk"},
+		outline{SDK: "custom", Command: "python3 -m agent", Setup: "uv sync", PythonPath: "src", Doubts: "setup sdk"},
+	},
+	"a uv.lock beside its export": {
+		tree{"pyproject.toml": "", "uv.lock": "", "requirements.txt": "", "server.py": pyPort},
+		outline{SDK: "custom", Command: "python3 server.py", Setup: "uv sync", Doubts: "sdk"},
+	},
+	"Poetry": {
+		tree{"pyproject.toml": "[tool.poetry.dependencies]", "server.py": pyPort},
+		outline{SDK: "custom", Command: "python3 server.py", Setup: pip, Doubts: "setup sdk"},
+	},
+	"a setup.py": {
+		tree{"setup.py": "", "server.py": pyPort},
+		outline{SDK: "custom", Command: "python3 server.py", Setup: pip + " --use-pep517", Doubts: "sdk"},
 	},
 }
 

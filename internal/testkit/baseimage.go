@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -25,7 +26,8 @@ const imageBin = "/usr/local/bin"
 
 // BaseImage builds a one-layer image from programs on this machine and the
 // libraries that they load, so that no test needs a public registry. The
-// programs are in /usr/local/bin, to which /bin and /usr/bin lead.
+// programs are in /usr/local/bin, to which /bin and /usr/bin lead. python3 is
+// Debian's, and comes with its standard library.
 func BaseImage(t testing.TB, programs ...string) v1.Image {
 	t.Helper()
 	must := func(err error) {
@@ -36,6 +38,10 @@ func BaseImage(t testing.TB, programs ...string) v1.Image {
 	}
 	sources := map[string]string{}
 	for _, name := range programs {
+		if name == "python3" {
+			maps.Copy(sources, pythonFiles(t))
+			continue
+		}
 		program, err := filepath.EvalSymlinks(Need(t, name))
 		must(err)
 		sources[path.Join(imageBin, name)] = program
@@ -56,6 +62,49 @@ func BaseImage(t testing.TB, programs ...string) v1.Image {
 	must(err)
 	return image
 }
+
+// SystemPython is Debian's, whatever else is on PATH.
+const SystemPython = "/usr/bin/python3"
+
+// pythonFiles leaves out bytecode, and what only building or testing Python needs.
+func pythonFiles(t testing.TB) map[string]string {
+	t.Helper()
+	program, err := filepath.EvalSymlinks(Need(t, SystemPython))
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := libraries(t, program)
+	found[path.Join(imageBin, "python3")], found[path.Join(imageBin, path.Base(program))] = program, program
+	library := path.Join("/usr/lib", path.Base(program))
+	err = filepath.WalkDir(library, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && unusedByPython.MatchString(entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir():
+			found[name] = name
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	extensions, _ := filepath.Glob(library + "/lib-dynload/_[bchlsu]*.so")
+	for _, extension := range extensions {
+		maps.Copy(found, libraries(t, extension))
+	}
+	// Wheels may count on these.
+	for _, name := range []string{"libgcc_s.so.1", "libstdc++.so.6"} {
+		places, _ := filepath.Glob("/lib/*-linux-gnu/" + name)
+		for _, place := range places {
+			found[place] = place
+		}
+	}
+	return found
+}
+
+var unusedByPython = regexp.MustCompile(`^(__pycache__|config-.*|test|lib2to3|ensurepip|pydoc_data)$`)
 
 var lddLine = regexp.MustCompile(`(?m)(/.*) \(0x[0-9a-f]+\)$`)
 

@@ -69,7 +69,7 @@ func (e *environment) sorted() (all []*distribution) {
 
 // list returns what was put into the environment, under the paths that it would have in v.
 func (e *environment) list(ctx context.Context, v venv) (tree.Entries, error) {
-	found, err := tree.List(ctx, e.dir, bytecode, ".DS_Store", "_virtualenv.py", "_virtualenv.pth")
+	found, err := tree.List(ctx, e.dir, bytecode, ".git", ".DS_Store", "_virtualenv.py", "_virtualenv.pth")
 	var files tree.Entries
 	for _, entry := range found {
 		inner, inSite := strings.CutPrefix(entry.Source(), e.site+"/")

@@ -163,7 +163,8 @@ func (i *Installer) sync() string {
 	if i.Project.Image.Dependencies == project.DependenciesUV {
 		return "run `uv sync`"
 	}
-	return "run `python3 -m venv .venv && .venv/bin/pip install -r " + project.RequirementsName + "`"
+	// Without --use-pep517, an older pip leaves no record of a package that has a setup.py.
+	return "run `python3 -m venv .venv && .venv/bin/pip install --use-pep517 -r " + project.RequirementsName + "`"
 }
 
 func (i *Installer) notBuilt(name string) error {
