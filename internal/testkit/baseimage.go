@@ -74,7 +74,7 @@ func pythonFiles(t testing.TB) map[string]string {
 		t.Fatal(err)
 	}
 	found := libraries(t, program)
-	found[path.Join(imageBin, "python3")], found[path.Join(imageBin, path.Base(program))] = program, program
+	found[path.Join(imageBin, path.Base(program))] = program
 	library := path.Join("/usr/lib", path.Base(program))
 	err = filepath.WalkDir(library, func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -146,6 +146,11 @@ func writeLayer(archive string, sources map[string]string) error {
 	}
 	for place := range sources {
 		headers[place] = &tar.Header{Typeflag: tar.TypeReg, Mode: 0o755}
+		if name, found := strings.CutPrefix(place, imageBin+"/"); found && strings.HasPrefix(name, "python3.") {
+			for _, alias := range []string{"python", "python3"} {
+				headers[path.Join(imageBin, alias)] = &tar.Header{Typeflag: tar.TypeSymlink, Linkname: name, Mode: 0o777}
+			}
+		}
 		for dir := path.Dir(place); dir != "/"; dir = path.Dir(dir) {
 			headers[dir] = &tar.Header{Typeflag: tar.TypeDir, Mode: 0o755}
 		}

@@ -64,13 +64,18 @@ func (c *comparison) sameRelease(dev, clean *distribution) bool {
 		c.drift.Warn(dev.name, "dev runs %s %s, and the image gets %s, as the project asks for its platform and Python", dev.name, dev.version, clean.version)
 	case dev.version != clean.version:
 		c.drift.Refuse(dev.name, c.sync(), "dev runs %s %s, but the image would get %s", dev.name, dev.version, clean.version)
-	case dev.direct.built() || !sameFiles(dev, clean) && slices.Equal(dev.tags(), clean.tags()):
+	case dev.direct.built() || !isSeed(dev.name) && !sameFiles(dev, clean) && slices.Equal(dev.tags(), clean.tags()):
 		c.drift.Refuse(dev.name, "declare the source that it was installed from, or delete .venv and "+c.sync(),
 			"dev runs another build of %s %s than the image would get", dev.name, dev.version)
 	default:
 		return true
 	}
 	return false
+}
+
+// isSeed knows the tools that a new environment may come with, in builds of the system's own.
+func isSeed(name string) bool {
+	return slices.Contains([]string{"pip", "setuptools", "wheel", "uv"}, name)
 }
 
 // sameFiles goes by the hashes that the wheels were published with.
@@ -164,7 +169,7 @@ func (c *comparison) carryAdditions() {
 func (c *comparison) warnOfUndeclared() {
 	declared := slices.Clone(c.declared)
 	for name := range c.dev.packages {
-		if c.inImage(name) || c.drift.Allow.Match(name) || slices.Contains([]string{"pip", "setuptools", "wheel", "uv"}, name) {
+		if c.inImage(name) || c.drift.Allow.Match(name) || isSeed(name) {
 			declared = append(declared, requirement{name: name})
 		}
 	}
