@@ -19,7 +19,11 @@ class Brain(BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
         message = {"content": [{"type": "text", "text": main.reply}]}
-        step = {"seq": 0, "kind": "assistant", "msg": {"type": "assistant", "message": message}}
+        step = {
+            "seq": 0,
+            "kind": "assistant",
+            "msg": {"type": "assistant", "message": message},
+        }
         self.answer(step, {"kind": "done", "reason": "quiescent"})
 
 

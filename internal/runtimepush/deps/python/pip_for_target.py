@@ -30,13 +30,17 @@ target = {
 evaluate = Marker.evaluate
 
 
-def evaluate_for_target(self: Marker, environment: Any = None, *args: Any, **kwargs: Any) -> bool:
+def evaluate_for_target(
+    self: Marker, environment: Any = None, *args: Any, **kwargs: Any
+) -> bool:
     return evaluate(self, {**(environment or {}), **target}, *args, **kwargs)
 
 
 setattr(Marker, "evaluate", evaluate_for_target)  # noqa: B010
 
 if not install_req_from_line("probe; 'image' in platform_version").match_markers():
-    sys.exit("this pip cannot be made to evaluate markers for the image; use another, or uv")
+    sys.exit(
+        "this pip cannot be made to evaluate markers for the image; use another, or uv"
+    )
 
 runpy.run_module("pip", run_name="__main__", alter_sys=True)
