@@ -49,6 +49,7 @@ func (c *comparison) run(ctx context.Context) (err error) {
 		return err
 	}
 	c.carryAdditions()
+	c.checkCommand()
 	c.warnOfUndeclared()
 	return c.followPaths()
 }
@@ -162,7 +163,23 @@ func (c *comparison) carryAdditions() {
 		} else if !c.inImage(holder) {
 			continue
 		}
-		c.drift.Amend(holder, tree.Entries{entry}, nil)
+		// It may be a link in the place of a folder.
+		c.drift.Amend(holder, tree.Entries{entry}, []string{entry.Path})
+	}
+}
+
+// checkCommand refuses a program, or a module after -m, that only a development package has.
+func (c *comparison) checkCommand() {
+	words := c.Project.CommandWords()
+	places := []string{path.Join(c.venv.dir, "bin", words[0])}
+	if at := slices.Index(words, "-m"); at >= 0 && at+1 < len(words) {
+		module := path.Join(c.venv.site(), strings.ReplaceAll(words[at+1], ".", "/"))
+		places = append(places, module+".py", module+"/__main__.py")
+	}
+	for _, place := range places {
+		if owners := c.owners[place]; len(owners) == 1 && !c.inImage(owners[0].name) {
+			c.drift.Refuse(owners[0].name, "declare it among the project's dependencies", "the command runs %s, which is not among the production dependencies", owners[0].name)
+		}
 	}
 }
 

@@ -145,6 +145,7 @@ func (i *Installer) Files(ctx context.Context, dir string, drift *install.Drift)
 	if i.dev == nil && len(c.Locals) > 0 {
 		return nil, i.notBuilt(phrase.Some(c.Locals))
 	} else if i.dev == nil {
+		drift.Notices = append(drift.Notices, "there is no .venv, so the image's packages are not compared with those that dev runs")
 		return listed.Entries, nil
 	}
 	return listed.Entries, c.run(ctx)

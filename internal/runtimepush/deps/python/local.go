@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/monorepo"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 	"github.com/oc-runtime/oc/internal/textfile"
@@ -66,20 +66,24 @@ func (c *comparison) need(folder string) bool {
 	return inside
 }
 
-// followPaths sees to the folders that a .pth file of no package adds to Python's path.
+// followPaths sees to what a carried link leads to, and to the folders that a .pth file adds to Python's path.
 func (c *comparison) followPaths() error {
 	for _, entry := range c.drift.Carried {
-		if path.Dir(entry.Path) != c.venv.site() || path.Ext(entry.Path) != ".pth" || c.owners[entry.Path] != nil {
-			continue
+		var targets []string
+		if entry.Link != "" {
+			targets = []string{fsutil.RealPath(entry.Source())}
+		} else if path.Dir(entry.Path) == c.venv.site() && path.Ext(entry.Path) == ".pth" && c.owners[entry.Path] == nil {
+			text, err := textfile.ReadLoose(entry.Source(), monorepo.MaxFileBytes)
+			if err != nil {
+				return err
+			}
+			for folder := range strings.Lines(text) {
+				targets = append(targets, from(c.dev.site, strings.TrimSpace(folder)))
+			}
 		}
-		text, err := textfile.ReadLoose(entry.Source(), monorepo.MaxFileBytes)
-		if err != nil {
-			return err
-		}
-		for folder := range strings.Lines(text) {
-			folder = strings.TrimSpace(folder)
-			if source := from(filepath.Dir(entry.Source()), folder); folder != "" && exists(source) && !c.need(source) {
-				c.drift.Refusals = append(c.drift.Refusals, c.Outside(path.Base(entry.Path), source))
+		for _, target := range targets {
+			if target != c.dev.site && exists(target) && !c.need(target) {
+				c.drift.Refusals = append(c.drift.Refusals, c.Outside(path.Base(entry.Path), target))
 			}
 		}
 	}

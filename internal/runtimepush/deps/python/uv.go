@@ -68,7 +68,7 @@ func (i *Installer) exportLock(ctx context.Context) (lock pylock, err error) {
 	}
 	var exported bytes.Buffer
 	output, err := i.Run(ctx, install.Command{
-		Argv: argv, Dir: p.Root(), Stdout: &exported, Hint: "see that `uv sync --locked` works, with uv 0.7 or later",
+		Argv: argv, Dir: p.Root(), Stdout: &exported, Hint: "run `uv sync`, as the lockfile may be out of date; oc needs uv 0.7 or later",
 	})
 	if err != nil && strings.Contains(output, "needs to be updated") {
 		return lock, problem.New(problem.Local, "%s is out of date with %s, or with uv's settings", monorepo.UVLock, monorepo.Pyproject).
