@@ -42,7 +42,7 @@ func TestPush(t *testing.T)  { runStories(t, "push", buildStoryCommands(t)) }
 //
 //	binary FILE KIND          write the head of a native binary: amd64, arm64, glibc, musl, darwin or windows
 //	noise FILE KB             write data that does not compress
-//	stub-base DIR FILE...     write oci:DIR:latest, for both platforms, with empty executables and NAME=TARGET links
+//	stub-base DIR FILE...     write oci:DIR:latest, for both platforms, with executables, empty or NAME:TEXT, and NAME=TARGET links
 //	real-base DIR PROGRAM...  write oci:DIR:latest from this machine's programs
 //	push-base TAG PROGRAM...  push such an image to an open registry
 //	image REF [ARCH]          check an image, and print its manifest, config and files
@@ -91,11 +91,13 @@ func writeStubBase(ts *testscript.TestScript, _ bool, args []string) {
 	var content bytes.Buffer
 	archive := tar.NewWriter(&content)
 	for _, file := range args[1:] {
-		header := &tar.Header{Typeflag: tar.TypeReg, Name: file, Mode: 0o755}
+		file, text, _ := strings.Cut(file, ":")
+		header := &tar.Header{Typeflag: tar.TypeReg, Name: file, Mode: 0o755, Size: int64(len(text))}
 		if name, target, isLink := strings.Cut(file, "="); isLink {
 			header = &tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}
 		}
 		ts.Check(archive.WriteHeader(header))
+		fmt.Fprint(archive, text)
 	}
 	ts.Check(archive.Close())
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content.Bytes())), nil })
