@@ -7,6 +7,11 @@
 //
 // Traffic is read from the loopback interface, so run it in a network
 // namespace of its own, as above.
+//
+// With -managers it measures oc alone, as it installs with each package manager.
+// That needs the packages' registries, and so runs outside such a namespace:
+//
+//	source .ci/env && go run ./bench/push -managers npm-10,pnpm-12,yarn-1,yarn-4-pnp,yarn-4-node-modules,uv,pip
 package main
 
 import (
@@ -21,14 +26,15 @@ import (
 )
 
 type settings struct {
-	tools, modules string
-	rounds, scale  int
+	tools, modules, managers string
+	rounds, scale            int
 }
 
 func main() {
 	var s settings
 	flag.StringVar(&s.tools, "tools", "oc,crane,buildah", "the tools to run")
 	flag.StringVar(&s.modules, "modules", "", "a node_modules to copy, instead of installing the starter's")
+	flag.StringVar(&s.managers, "managers", "", "the package managers to measure, instead of the tools")
 	flag.IntVar(&s.rounds, "rounds", 3, "how many times each tool runs, in turn with the others")
 	flag.IntVar(&s.scale, "scale", 1, "how many copies of the dependencies the project has")
 	flag.Parse()
@@ -56,6 +62,9 @@ func benchmark(ctx context.Context, s settings) error {
 		return err
 	}
 	defer os.RemoveAll(work) // it is in the temporary folder
+	if s.managers != "" {
+		return benchmarkManagers(ctx, work, strings.Split(s.managers, ","))
+	}
 	if err := prepare(ctx, work, s); err != nil {
 		return err
 	}

@@ -56,11 +56,15 @@ func buildStoryCommands(t *testing.T) commands {
 		"real-registry": func(ts *testscript.TestScript, _ bool, _ []string) {
 			testkit.NeedSDKs(storyT(ts))
 			ts.Setenv("REGISTRY", os.Getenv("OC_TEST_REGISTRY")+"/"+strings.ToLower(t.Name())+strconv.Itoa(os.Getpid()))
-			for _, variable := range testkit.Podman(storyT(ts), nil) {
-				name, value, _ := strings.Cut(variable, "=")
-				ts.Setenv(name, value)
-			}
+			setVariables(ts, testkit.Podman(storyT(ts), nil))
 		},
+	}
+}
+
+func setVariables(ts *testscript.TestScript, variables []string) {
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
 	}
 }
 

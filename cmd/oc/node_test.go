@@ -2,9 +2,7 @@ package main
 
 import (
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -38,21 +36,12 @@ func TestNode(t *testing.T) {
 
 func useManager(ts *testscript.TestScript, name string) {
 	need(ts, false, []string{"sdk"})
-	program, rest, _ := strings.Cut(name, "-")
-	major, linker, _ := strings.Cut(rest, "-")
-	ts.Setenv("PM", program)
-	if linker != "" {
-		ts.Setenv("YARN_NODE_LINKER", linker)
-	}
 	if ts.Getenv("NPM_REGISTRY") == "" {
 		startPackageRegistry(ts)
 	}
-	bin := filepath.Join(ts.Getenv("HOME"), "managers", name)
-	ts.Check(os.MkdirAll(bin, 0o755))
-	file, err := npmtest.Program(program, major)
+	variables, err := npmtest.Choose(name, filepath.Join(ts.Getenv("HOME"), "managers", name), ts.Getenv("PATH"))
 	ts.Check(err)
-	ts.Check(os.Symlink(file, filepath.Join(bin, program)))
-	ts.Setenv("PATH", bin+string(filepath.ListSeparator)+ts.Getenv("PATH"))
+	setVariables(ts, variables)
 }
 
 func startPackageRegistry(ts *testscript.TestScript) {
@@ -67,8 +56,5 @@ func startPackageRegistry(ts *testscript.TestScript) {
 	ts.Setenv("NPM_REGISTRY", server.URL)
 	variables, err := npmtest.Use(server.URL, ts.Getenv("HOME"))
 	ts.Check(err)
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		ts.Setenv(name, value)
-	}
+	setVariables(ts, variables)
 }

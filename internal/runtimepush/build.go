@@ -172,7 +172,7 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 	}
 	config := newConfig(j.Project, target, base, files.entries)
 	planned := guard.Image{
-		Project: j.Project, Source: files.source, Files: files.entries, Platform: platform,
+		Project: j.Project, Source: files.source, Files: files.entries, Findings: scan.Findings{Secrets: files.secrets}, Platform: platform,
 		Base: base.name, BaseFiles: base.Programs, Python: request.Python, Path: searchPath(config),
 	}
 	if changed, err := j.reconsiderManager(planned); err != nil {

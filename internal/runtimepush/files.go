@@ -13,6 +13,7 @@ import (
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
+	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
@@ -21,6 +22,8 @@ type appFiles struct {
 	entries tree.Entries
 	// source has those that are the project's own.
 	source *tree.Source
+	// secrets are those that no layer's findings have.
+	secrets []scan.Secret
 	// listed is a moment before any entry was looked at.
 	listed time.Time
 }
@@ -55,7 +58,7 @@ func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles,
 		rules.Omit = append(rules.Omit, inside)
 		j.notices.Say("left out, as skills belong to the agent: " + inside)
 	}
-	files := appFiles{listed: gathered.Listed}
+	files := appFiles{listed: gathered.Listed, secrets: gathered.Secrets}
 	if installer == nil {
 		files.listed = time.Now()
 	}

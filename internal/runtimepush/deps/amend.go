@@ -17,11 +17,12 @@ import (
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
+	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
-// maxRelocatedBytes bounds the memory for one generated file. A larger one is carried as it is.
-const maxRelocatedBytes = 16 << 20
+// maxTextBytes bounds the memory for one generated file. A larger one is carried as it is.
+const maxTextBytes = 16 << 20
 
 // amend applies the drift to a clean install. source is the folder that becomes /app.
 func amend(ctx context.Context, clean tree.Entries, drift *install.Drift, source string, store *cache.Cache) (tree.Entries, error) {
@@ -79,17 +80,40 @@ func relocate(ctx context.Context, files tree.Entries, source string, store *cac
 }
 
 // relocated is nil for a file that needs no change.
-func relocated(entry *tree.Entry, source string) (text []byte, err error) {
-	if entry.Size == 0 || entry.Size > maxRelocatedBytes {
+func relocated(entry *tree.Entry, source string) ([]byte, error) {
+	text, err := readText(entry)
+	if changed := install.Relocate(text, source); !bytes.Equal(changed, text) {
+		return changed, err
+	}
+	return nil, err
+}
+
+// secretsIn searches what is carried. Unlike a published package, it may hold what is the user's.
+func secretsIn(carried tree.Entries) (secrets []scan.Secret, err error) {
+	for _, entry := range carried {
+		text, err := readText(entry)
+		if err != nil {
+			return nil, err
+		}
+		if secret, found := scan.FindSecret(entry.Path, text); found {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets, nil
+}
+
+// readText is nil for a binary.
+func readText(entry *tree.Entry) (text []byte, err error) {
+	if entry.Size == 0 || entry.Size > maxTextBytes {
 		return nil, nil
 	}
 	err = entry.Read(func(file *os.File) error {
-		content, err := io.ReadAll(file)
-		if changed := install.Relocate(content, source); !bytes.Contains(content, []byte{0}) && !bytes.Equal(changed, content) {
-			text = changed
-		}
+		text, err = io.ReadAll(file)
 		return err
 	})
+	if bytes.Contains(text, []byte{0}) {
+		return nil, err
+	}
 	return text, err
 }
 

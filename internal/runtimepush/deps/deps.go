@@ -15,6 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/node"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/python"
+	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
@@ -52,6 +53,8 @@ type Gathered struct {
 	Changed  []string
 	Notices  []string
 	Warnings []string
+	// Secrets are in the files that came from the project's own install.
+	Secrets []scan.Secret
 	// Listed is a moment after the install, and before any file was looked at.
 	Listed time.Time
 }
@@ -84,7 +87,11 @@ func Gather(ctx context.Context, installer Installer, r install.Request, store *
 			return Gathered{}, err
 		}
 	}
+	secrets, err := secretsIn(drift.Carried)
+	if err != nil {
+		return Gathered{}, err
+	}
 	files, err = amend(ctx, files, drift, r.Project.Context(), store)
 	slices.Sort(drift.Changed)
-	return Gathered{Files: files, Changed: slices.Compact(drift.Changed), Notices: drift.Notices, Warnings: drift.Warnings, Listed: drift.Began}, err
+	return Gathered{Files: files, Changed: slices.Compact(drift.Changed), Notices: drift.Notices, Warnings: drift.Warnings, Secrets: secrets, Listed: drift.Began}, err
 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"archive/zip"
 	"bytes"
 	"debug/buildinfo"
 	"encoding/json"
@@ -51,6 +52,26 @@ func manifestParser(name string) func(io.Reader) Package {
 		return pythonPackage
 	}
 	return nil
+}
+
+// archivedPackages reads an archive of Yarn's cache.
+func archivedPackages(file io.ReaderAt, size int64) (found []Package) {
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return nil
+	}
+	for _, member := range archive.File {
+		if manifestParser(member.Name) == nil {
+			continue
+		}
+		if manifest, err := member.Open(); err == nil {
+			if declared := npmPackage(io.LimitReader(manifest, maxManifestBytes)); declared.Name != "" {
+				found = append(found, declared)
+			}
+			manifest.Close()
+		}
+	}
+	return found
 }
 
 func npmPackage(file io.Reader) Package {

@@ -80,6 +80,8 @@ func (f *Findings) scan(entry *tree.Entry, content io.ReaderAt, buffer []byte) e
 	if entry.IsDependency() {
 		if folder, _ := tree.PackageOf(entry.Path); folder == path.Dir(entry.Path) || entry.Distribution != "" {
 			f.Packages = append(f.Packages, declaredPackages(entry.Path, file)...)
+		} else if folder == entry.Path && path.Ext(folder) == ".zip" {
+			f.Packages = append(f.Packages, archivedPackages(file, entry.Size)...)
 		}
 		return file.err
 	}

@@ -1,6 +1,7 @@
 package npmtest
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,8 +9,21 @@ import (
 	"strings"
 )
 
-// Program returns the path of one major version of a package manager. npm 10 comes with Node, and .ci/install gets the others.
-func Program(name, major string) (string, error) {
+// Choose links a package manager into the new folder bin, and returns the variables that select it.
+// Its name is the program, the major version and any linker, as in yarn-4-pnp.
+func Choose(name, bin, path string) ([]string, error) {
+	program, rest, _ := strings.Cut(name, "-")
+	major, linker, _ := strings.Cut(rest, "-")
+	file, err := locate(program, major)
+	variables := []string{"PM=" + program, "PATH=" + bin + string(filepath.ListSeparator) + path}
+	if linker != "" {
+		variables = append(variables, "YARN_NODE_LINKER="+linker)
+	}
+	return variables, cmp.Or(err, os.MkdirAll(bin, 0o755), os.Symlink(file, filepath.Join(bin, program)))
+}
+
+// locate takes npm 10 from Node, and the others from .ci/install.
+func locate(name, major string) (string, error) {
 	modules := filepath.Join(os.Getenv("OC_TEST_PACKAGES"), "managers", "node_modules")
 	switch release := name + "-" + major; release {
 	case "npm-10":

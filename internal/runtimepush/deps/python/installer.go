@@ -154,9 +154,9 @@ func (i *Installer) Files(ctx context.Context, dir string, drift *install.Drift)
 // Needs lists the folders that the image's .venv imports from.
 func (i *Installer) Needs() []string { return i.needs }
 
-// Replaces keeps out this machine's environments and bytecode.
+// Replaces keeps out this machine's environments, bytecode and tools' caches.
 func (i *Installer) Replaces() tree.Rules {
-	return tree.Rules{Omit: []string{i.venv.dir}, OmitNames: []string{project.VenvName, bytecode}}
+	return tree.Rules{Omit: []string{i.venv.dir}, OmitNames: []string{project.VenvName, bytecode, ".mypy_cache", ".pytest_cache", ".ruff_cache"}}
 }
 
 // sync is the advice for a .venv that is behind what the project asks for.
