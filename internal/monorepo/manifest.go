@@ -19,6 +19,8 @@ type Manifest struct {
 	Name, Version, Main, PackageManager string
 	Exports                             any
 	Scripts                             map[string]string
+	// Bin is a path, or has one for each name.
+	Bin any
 	// Gypfile is false if a binding.gyp is not to be built.
 	Gypfile any
 	// Workspaces is a list, or has one under "packages".

@@ -5,12 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -79,7 +77,7 @@ func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
 	if err != nil {
 		return err
 	}
-	if last, err := os.ReadFile(stamp); err == nil && string(last) == inputs {
+	if inputs.matches(stamp) {
 		return nil
 	}
 	// A setup that fails halfway may have undone the one before it.
@@ -92,36 +90,7 @@ func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
 	if inputs, err = p.setupFingerprint(); err != nil {
 		return err
 	}
-	return os.WriteFile(stamp, []byte(inputs), 0o600)
-}
-
-// setupInputs are patterns for the files that decide what a package manager installs.
-const setupInputs = `package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml pnpm-workspace.yaml .pnpmfile.?js
-	yarn.lock .yarnrc .yarnrc.yml .yarn/patches/*.patch patches/*.patch bun.lock deno.lock
-	pyproject.toml setup.py setup.cfg *requirements*.txt requirements/*.txt constraints*.txt .python-version uv.toml uv.lock poetry.lock Pipfile.lock
-	go.sum Cargo.lock Gemfile.lock composer.lock`
-
-// setupFingerprint changes when setup has to run again: when the command differs, or a manifest or
-// lockfile of the project, its workspace or a sibling does, or a folder that it installed into is gone.
-func (p *Project) setupFingerprint() (string, error) {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q", p.Setup) // a hash takes every write
-	for _, dir := range append(slices.Compact([]string{p.Dir, p.Root()}), p.Siblings()...) {
-		for pattern := range strings.FieldsSeq(setupInputs) {
-			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
-			for _, name := range names {
-				content, err := os.ReadFile(filepath.Join(dir, name))
-				if err != nil && !errors.Is(err, fs.ErrNotExist) {
-					return "", err
-				}
-				fmt.Fprintf(hash, "%s %x", name, sha256.Sum256(content)) // a hash takes every write
-			}
-		}
-	}
-	for _, name := range []string{"node_modules", PnPName, VenvName, "vendor"} {
-		fmt.Fprint(hash, exists(p.Dir, name), exists(p.Root(), name)) // a hash takes every write
-	}
-	return fmt.Sprintf("v1 %x", hash.Sum(nil)), nil
+	return os.WriteFile(stamp, []byte(inputs.String()), 0o600)
 }
 
 func (r Preparer) run(ctx context.Context, p *Project, name, command string, env ...string) error {

@@ -4,12 +4,11 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/oc-runtime/oc/internal/runtimepush/scan"
 )
 
-var (
-	pythonComments = regexp.MustCompile(`#.*|(?s:""".*?"""|'''.*?''')|(` + quoted + `)`)
-	pythonImport   = regexp.MustCompile(`(?m)^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|.*)`)
-)
+var pythonComments = regexp.MustCompile(`#.*|(?s:""".*?"""|'''.*?''')|(` + quoted + `)`)
 
 func (g *guess) pythonCommand(dir folder) {
 	code := g.scan(dir, language{
@@ -40,18 +39,15 @@ func (g *guess) pythonCommand(dir folder) {
 // pythonImports takes each imported name for a module, since only the files can tell.
 func pythonImports(file, code string) []string {
 	modules := []string{path.Dir(file)}
-	for _, match := range pythonImport.FindAllStringSubmatch(code, -1) {
-		roots := []string{".", "src", path.Dir(file)}
-		if dots := len(match[1]); dots > 0 {
+	for _, found := range scan.PythonImports(code) {
+		name, roots := strings.TrimLeft(found.Specifier, "."), []string{".", "src", path.Dir(file)}
+		if dots := len(found.Specifier) - len(name); dots > 0 {
 			roots = []string{path.Join(file, strings.Repeat("../", dots))}
 		}
-		for item := range strings.SplitSeq(match[3], ",") {
-			name, _, _ := strings.Cut(strings.Trim(item, "( \t\n"), " ")
-			for _, module := range roots {
-				for part := range strings.SplitSeq(strings.Trim(match[2]+"."+name, "."), ".") {
-					module = path.Join(module, part)
-					modules = append(modules, module)
-				}
+		for _, module := range roots {
+			for part := range strings.SplitSeq(name, ".") {
+				module = path.Join(module, part)
+				modules = append(modules, module)
 			}
 		}
 	}

@@ -87,6 +87,18 @@ func (g *guess) fromCode(dir folder) (language string, err error) {
 	return "", nil
 }
 
+// widenContext sets image.context if the image would otherwise have no place for a local package.
+func (g *guess) widenContext(dir folder, root, local string) {
+	context := root
+	if g.Image.Context != "" {
+		context = filepath.Join(string(dir), g.Image.Context)
+	}
+	for !strings.HasPrefix(local+"/", strings.TrimSuffix(context, "/")+"/") {
+		context = filepath.Dir(context)
+		g.Image.Context, _ = filepath.Rel(string(dir), context) // both are absolute
+	}
+}
+
 // render puts the doubts at the top, where they are seen again when the file is edited.
 func (g *guess) render() ([]byte, error) {
 	var out bytes.Buffer

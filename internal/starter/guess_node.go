@@ -67,7 +67,7 @@ func (g *guess) nodePackages(dir folder, manifest packageJSON, root string) stri
 	if !locked && !isMember && len(manifest.Dependencies)+len(manifest.DevDependencies) == 0 {
 		return manager
 	}
-	g.Setup = inFolder(dir, root, installCommand(root))
+	g.Setup = inFolder(dir, root, installCommand(root, manager))
 	// With its own lockfile, npm is the default.
 	if manager != monorepo.NPM || isMember || !locked {
 		g.Image.Dependencies = project.Dependencies(manager)
@@ -78,8 +78,8 @@ func (g *guess) nodePackages(dir folder, manifest packageJSON, root string) stri
 	return manager
 }
 
-func installCommand(root string) string {
-	switch manager := cmp.Or(monorepo.NodeManager(root), monorepo.NPM); {
+func installCommand(root, usual string) string {
+	switch manager := cmp.Or(monorepo.NodeManager(root), usual); {
 	case monorepo.Lockfile(manager, root) == "":
 		return manager + " install"
 	case manager == monorepo.NPM:
@@ -98,23 +98,19 @@ func (g *guess) nodeSiblings(dir folder, root, manager string) {
 		g.doubt("build", "this was guessed without the workspace, which cannot be read: %q", err)
 		return
 	}
-	context, setups, builds := root, []string{}, []string{}
+	var setups, builds []string
 	for _, use := range workspace.Uses(string(dir)) {
 		if strings.HasPrefix(use.Dir+"/", string(dir)+"/") {
 			continue
 		}
-		if !strings.HasPrefix(use.Dir+"/", root+"/") && len(use.Dependencies)+len(use.DevDependencies) > 0 {
-			setups = append(setups, inFolder(dir, use.Dir, installCommand(use.Dir)))
+		// pnpm and Yarn install what a package that they copy needs.
+		if !strings.HasPrefix(use.Dir+"/", root+"/") && (!use.ByFile || manager == monorepo.NPM || use.HasScript("build")) && len(use.Dependencies)+len(use.DevDependencies) > 0 {
+			setups = append(setups, inFolder(dir, use.Dir, installCommand(use.Dir, manager)))
 		}
 		if use.HasScript("build") {
 			builds = append(builds, inFolder(dir, use.Dir, manager+" run build"))
 		}
-		for !strings.HasPrefix(use.Dir+"/", strings.TrimSuffix(context, "/")+"/") {
-			context = filepath.Dir(context)
-		}
-	}
-	if context != root {
-		g.Image.Context, _ = filepath.Rel(string(dir), context) // both are absolute
+		g.widenContext(dir, root, use.Dir)
 	}
 	g.Setup = strings.TrimSuffix(strings.Join(append(setups, g.Setup), " && "), " && ")
 	g.Build = strings.TrimSuffix(strings.Join(append(builds, g.Build), " && "), " && ")

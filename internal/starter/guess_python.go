@@ -35,14 +35,15 @@ func (g *guess) fromPython(dir folder) {
 // pythonPackages chooses the package manager, and a setup that makes .venv.
 func (g *guess) pythonPackages(dir, root folder, manifest string) {
 	usePip := func() {
-		g.Image.Dependencies, g.Setup = project.DependenciesPip, "python3 -m venv .venv && .venv/bin/pip install -r "+project.RequirementsName
-		if dir.has("setup.py") {
-			g.Setup += " --use-pep517" // or an older pip leaves no record of the project's own package
-		}
+		// Without the flag, an older pip leaves no record of a local package that has a setup.py.
+		g.Image.Dependencies, g.Setup = project.DependenciesPip, "python3 -m venv .venv && .venv/bin/pip install -r "+project.RequirementsName+" --use-pep517"
 	}
 	switch {
 	case root != dir || dir.has(monorepo.UVLock):
 		g.Image.Dependencies, g.Setup = project.DependenciesUV, "uv sync"
+		for _, sibling := range monorepo.UVSiblings(string(root), string(dir)) {
+			g.widenContext(dir, string(root), sibling)
+		}
 	case dir.has(project.RequirementsName):
 		usePip()
 	case dir.has("poetry.lock", "pdm.lock", "Pipfile") || strings.Contains(manifest, "[tool.poetry"):

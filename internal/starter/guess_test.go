@@ -23,7 +23,7 @@ const (
 	goPort    = `var port = os.Getenv("OC_BRAIN_PORT")`
 	jsPort    = "listen(process.env.OC_BRAIN_PORT);\n"
 	pyPort    = "port = os.environ['OC_BRAIN_PORT']\n"
-	pip       = "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"
+	pip       = "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt --use-pep517"
 )
 
 var guesses = map[string]struct {
@@ -101,7 +101,7 @@ var guesses = map[string]struct {
 	},
 	"a setup.py": {
 		tree{"setup.py": "", "server.py": pyPort},
-		outline{SDK: "custom", Command: "python3 server.py", Setup: pip + " --use-pep517", Doubts: "sdk"},
+		outline{SDK: "custom", Command: "python3 server.py", Setup: pip, Doubts: "sdk"},
 	},
 }
 

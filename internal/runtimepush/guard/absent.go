@@ -41,7 +41,11 @@ func (i Image) whyAbsent(name string) (why, fix string) {
 	case verdict.ByDefault:
 		return "is ignored, as all of .git, .env* and .npmrc are by default", fmt.Sprintf("rename it, or name that part of its path in a \"!\" line of %s", file)
 	case verdict.ByRule:
-		return fmt.Sprintf("is ignored, by the line %s of %s", rules.Culprit(inner), file), fmt.Sprintf("add the line !%s to the end of %s", inner, file)
+		fix = fmt.Sprintf("add the line !%s to the end of %s", inner, file)
+		if parent := path.Dir(inner); rules.Excludes(parent) {
+			fix += ", or !" + parent + " for the files beside it too"
+		}
+		return fmt.Sprintf("is ignored, by the line %s of %s", rules.Culprit(inner), file), fix
 	}
 	return "is not packed", fmt.Sprintf("move it out of what oc keeps from an image, such as the skills, or see that %s leaves some of it in", file)
 }

@@ -18,6 +18,9 @@ func (i Image) checkArguments() error {
 		if strings.HasPrefix(word, "-") || strings.HasSuffix(flag, "-if-exists") {
 			continue
 		}
+		if err := i.checkTool(word); err != nil {
+			return err
+		}
 		if flag == "-m" {
 			word, scriptFound = i.pythonModule(word), true
 		}
@@ -41,6 +44,30 @@ func (i Image) checkArguments() error {
 		}
 	}
 	return nil
+}
+
+// checkTool is for a program that npm or npx finds in node_modules. npx would download one that is missing.
+func (i Image) checkTool(word string) error {
+	if runner := i.Project.Command[0]; runner != "npx" && !project.Dependencies(runner).IsNode() || strings.Contains(word, "/") || word == "" {
+		return nil
+	}
+	var here string
+	for folder := i.Project.Place(); ; folder = path.Dir(folder) {
+		program := path.Join(folder, "node_modules", ".bin", word)
+		if i.appFile(i.resolve(project.AppDir+"/"+program)) != nil {
+			return nil
+		} else if info := i.onDisk(program); here == "" && info != nil && !info.IsDir() {
+			here = program
+		}
+		if folder == "." {
+			break
+		}
+	}
+	if _, inBase := i.lookPath(word); here == "" || inBase {
+		return nil
+	}
+	why, fix := i.whyAbsent(here)
+	return problem.New(problem.Local, "the command runs %s, which %s", here, why).Hint("%s", fix+entrypointOverride)
 }
 
 // checkOutside is for a word that leads out of /app.

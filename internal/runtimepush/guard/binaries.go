@@ -12,13 +12,18 @@ import (
 
 func (i Image) checkBinaries() error {
 	var found []string
+	installed := i.Project.Image.Dependencies != project.DependenciesNone
 	_, stranded := scan.Foreign(i.Findings.Binaries, i.Platform)
 	entrypoint, _ := i.lookPath(i.Project.Command[0])
 	for _, binary := range stranded {
 		// checkCommand has judged the entrypoint, by its loader rather than by its C library.
 		if project.AppDir+"/"+binary.Path != i.resolve(entrypoint) && !i.allowed(i.Project.Image.Allow.Binaries, binary.Path) {
-			found = append(found, i.wrongPlatform(binary))
+			found, installed = append(found, i.wrongPlatform(binary)), installed && i.Source.Entries.Find(binary.Path) == nil
 		}
+	}
+	if installed {
+		return refuse(found, "use a version of the package, or a base, for which it has a build, or have its generator make one for the target; "+
+			"if the package can do without the file, list it under image.allow.binaries")
 	}
 	return refuse(found, "build or install it for the image's platform (`build:` gets OC_TARGET_OS and OC_TARGET_ARCH, and image.dependencies "+
 		"installs for the target), or list it in %s; if it never runs, list it under image.allow.binaries", i.ignoreFile())

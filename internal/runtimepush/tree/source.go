@@ -33,6 +33,11 @@ func WalkProject(ctx context.Context, p *project.Project, rules Rules, needs []s
 			queue = append(queue, path.Join(p.Place(), word))
 		}
 	}
+	for _, setting := range p.RunTimeSettings() {
+		if name := path.Join(path.Dir(setting.From), setting.Specifier); strings.HasPrefix(setting.Specifier, ".") {
+			queue = append(queue, name, name+".json")
+		}
+	}
 	for queue = slices.Concat(needs, queue); len(queue) > 0 && err == nil; queue = queue[1:] {
 		if rules.Start = queue[0]; !s.lacks(p, rules) {
 			continue

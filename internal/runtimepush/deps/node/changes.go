@@ -16,6 +16,7 @@ import (
 	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
 
 // changes turn a folder of the clean install into the project's own. Their paths are the image's.
@@ -37,6 +38,12 @@ func (c *comparison) comparePackage(ctx context.Context, p pair, manifest monore
 	name, scripted := nameOf(p.image), hasInstallScript(filepath.Join(c.dir, p.image), manifest)
 	if scripted {
 		c.scripted = append(c.scripted, p.image)
+		for _, program := range monorepo.Strings(manifest.Bin) {
+			if c.sites[0].runsScripts() && slices.Contains(c.dropped, path.Join(p.image, program)) {
+				c.Refuse(name, "set image.install_scripts to false, deny its script in the package manager's settings, or build on that platform",
+					"the install script of %s made its %s a program that cannot run on %s", name, program, c.Platform)
+			}
+		}
 	}
 	if !isInstalled(p.here) {
 		return nil
@@ -124,7 +131,7 @@ func (c *comparison) placed(file *tree.Entry) *tree.Entry {
 
 // withoutScriptOutput is for a package with an install script, whose work for this machine must not pass for a patch.
 // Binaries and files that name this folder are taken for the script's. If it has not run for the image,
-// so is all that is new, unless a published text has changed too.
+// so is all that is new, unless a published text has changed too, or a patch names it.
 func (c *comparison) withoutScriptOutput(found changes) (changes, error) {
 	var err error
 	isOutput := func(file *tree.Entry) (output bool) {
@@ -138,10 +145,23 @@ func (c *comparison) withoutScriptOutput(found changes) (changes, error) {
 	}
 	isLinkOrOutput := func(file *tree.Entry) bool { return !file.Mode.IsRegular() || isOutput(file) }
 	patch := changes{edited: slices.DeleteFunc(found.edited, isLinkOrOutput)}
-	if len(patch.edited) > 0 || c.sites[0].runsScripts() {
+	if len(patch.edited) > 0 || c.sites[0].runsScripts() || c.patchNamesAny(found.added) {
 		patch.added = slices.DeleteFunc(found.added, isLinkOrOutput)
 	}
 	return patch, err
+}
+
+func (c *comparison) patchNamesAny(files tree.Entries) bool {
+	for _, dir := range []string{c.Project.Dir, c.Project.Root()} {
+		patches, _ := fs.Glob(os.DirFS(dir), "patches/*.patch") // the pattern is valid
+		for _, patch := range patches {
+			text, _ := textfile.ReadLoose(filepath.Join(dir, patch), monorepo.MaxFileBytes) // what cannot be read was not applied
+			if slices.ContainsFunc(files, func(file *tree.Entry) bool { return strings.Contains(text, "node_modules/"+nameOf(file.Path)+"\n") }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func sameContent(a, b *tree.Entry) (same bool, err error) {

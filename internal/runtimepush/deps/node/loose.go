@@ -20,18 +20,21 @@ import (
 var notCode = regexp.MustCompile(`^\.(bin|store|staging|ignored.*|pnpm.*|yarn.*|deno|bun|old.*|te?mp|.*cache.*|vite.*|astro|mf|nitro|nuxt|nx|svelte.*|turbo|wrangler|.+-\w{8})$`)
 
 // compareLoose looks at what the project's node_modules hold besides the locked packages.
-// A hidden folder there, such as .prisma, is generated code, and is carried. Any other is named.
+// A folder that is hidden, as .prisma is, or has no version, is generated code, and is carried. Any other is named.
 func (c *comparison) compareLoose(ctx context.Context) error {
 	var unlocked []string
 	for _, modules := range slices.SortedFunc(maps.Keys(c.modules), func(a, b pair) int { return cmp.Or(cmp.Compare(a.image, b.image), cmp.Compare(a.here, b.here)) }) {
 		modules.here = fsutil.RealPath(modules.here)
 		for _, name := range foldersIn(modules.here) {
 			p := pair{path.Join(modules.image, name), path.Join(modules.here, name)}
-			if !strings.HasPrefix(name, ".") {
-				if !c.files.Holds(p.image) && !c.Allow.Match(name) && !slices.ContainsFunc(c.sites, func(s *site) bool { return s.names()[name] }) {
-					unlocked = append(unlocked, name)
-				}
-			} else if !notCode.MatchString(name) && !c.isForOthers(name) {
+			hidden := strings.HasPrefix(name, ".")
+			if hidden && (notCode.MatchString(name) || c.isForOthers(name)) ||
+				!hidden && (c.files.Holds(p.image) || c.Allow.Match(name) || slices.ContainsFunc(c.sites, func(s *site) bool { return s.names()[name] })) {
+				continue
+			}
+			if !hidden && (!c.compared || wasInstalled(p.here)) {
+				unlocked = append(unlocked, name)
+			} else {
 				found, err := c.changesIn(ctx, p, false)
 				if err != nil {
 					return err
@@ -45,6 +48,11 @@ func (c *comparison) compareLoose(ctx context.Context) error {
 			"; add what the brain needs to package.json, or have it generated elsewhere, and remove the rest or list it under image.allow.dependencies")
 	}
 	return nil
+}
+
+func wasInstalled(dir string) bool {
+	manifest, _ := monorepo.ReadManifest(dir) // generated code seldom has one
+	return manifest.Version != "" || fsutil.RealPath(dir) != dir
 }
 
 // isForOthers reports whether a hidden folder is named for a package that is installed here, as .prisma is, and for none in the image.
