@@ -36,7 +36,7 @@ func (j *job) reconsiderManager(asIs guard.Image) (changed bool, err error) {
 func needsWorkspace(asIs guard.Image) (bool, error) {
 	imports, err := asIs.FollowImports()
 	if imports.Followed || err != nil {
-		return len(imports.Lost)+len(asIs.Escaping()) > 0, err
+		return imports.NeedsPackages || len(asIs.Escaping()) > 0, err
 	}
 	// With no code to read, as for a program in node_modules, what it declares must be taken for needed.
 	manifest, err := monorepo.ReadManifest(asIs.Project.Dir)

@@ -20,7 +20,9 @@ const maxCodeBytes = 32 << 20
 type Imports struct {
 	// Followed says that the command names a file of JavaScript or TypeScript.
 	Followed bool
-	Lost     []Lost
+	// NeedsPackages says that one which is lost is declared for production, or surely loaded.
+	NeedsPackages bool
+	Lost          []Lost
 }
 
 // Lost is an import that works here, and would not in the image.

@@ -14,6 +14,9 @@ import (
 	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
+// bundleBytes is more than people write in one file.
+const bundleBytes = 100 << 10
+
 func (f *follower) followNode() {
 	words := f.Project.CommandWords()
 	for n, word := range words {
@@ -38,6 +41,10 @@ func (f *follower) read(file *tree.Entry, surely bool) bool {
 		return true
 	}
 	for _, found := range scan.Imports(f.code(file)) {
+		// A bundle holds its libraries' tries at optional packages.
+		if _, declared := f.manifest.Dependencies[scan.PackageName(found.Specifier)]; file.Size > bundleBytes && !found.Static && !declared && !strings.HasPrefix(found.Specifier, ".") {
+			continue
+		}
 		// TypeScript drops an import that only types come from.
 		found.Static = found.Static && surely && strings.HasSuffix(extension, "js")
 		f.follow(file.Path, path.Dir(file.Path), found)
@@ -104,6 +111,7 @@ func (f *follower) followPackage(importer, folder, name string, found scan.Impor
 	default:
 		lost.Fix = "add it to the dependencies in package.json"
 	}
+	f.NeedsPackages = f.NeedsPackages || declared || found.Static
 	f.lose(lost)
 }
 
