@@ -33,12 +33,9 @@ func (p *Project) Place() string {
 // WorkDir is Dir's path in the image.
 func (p *Project) WorkDir() string { return path.Join(AppDir, p.Place()) }
 
-// InstalledBy returns the project as it would be with that image.dependencies.
+// InstalledBy returns a project that has no image.context as it would be with that image.dependencies.
 func (p Project) InstalledBy(manager Dependencies) *Project {
-	p.Image.Dependencies = manager
-	if p.Image.Context == "" {
-		p.context = p.root
-	}
+	p.Image.Dependencies, p.context = manager, p.root
 	return &p
 }
 
@@ -69,7 +66,7 @@ func (p *Project) Siblings() []string {
 		}
 	}
 	slices.Sort(folders)
-	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return strings.HasPrefix(folder+"/", p.Dir+"/") })
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return fsutil.Within(folder, p.Dir) })
 }
 
 // locate finds Root and Context, and the default of image.dependencies.

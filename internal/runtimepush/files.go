@@ -37,11 +37,11 @@ func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles,
 	if err != nil {
 		return appFiles{}, err
 	}
-	var gathered deps.Gathered
+	gathered := deps.Gathered{Listed: time.Now()}
 	var rules tree.Rules
 	var needs []string
 	if installer != nil {
-		gathered, err = deps.Gather(ctx, installer, request, j.Cache, func() {
+		gathered, err = deps.Gather(ctx, installer, request, func() {
 			j.Observer.Step("installing production dependencies for " + request.Platform.String())
 		})
 		if err != nil {
@@ -59,9 +59,6 @@ func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles,
 		j.notices.Say("left out, as skills belong to the agent: " + inside)
 	}
 	files := appFiles{listed: gathered.Listed, secrets: gathered.Secrets}
-	if installer == nil {
-		files.listed = time.Now()
-	}
 	if files.source, err = tree.WalkProject(ctx, j.Project, rules, needs); err != nil {
 		return appFiles{}, err
 	}

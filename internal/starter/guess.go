@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/textfile"
 )
@@ -93,7 +94,7 @@ func (g *guess) widenContext(dir folder, root, local string) {
 	if g.Image.Context != "" {
 		context = filepath.Join(string(dir), g.Image.Context)
 	}
-	for !strings.HasPrefix(local+"/", strings.TrimSuffix(context, "/")+"/") {
+	for !fsutil.Within(local, context) {
 		context = filepath.Dir(context)
 		g.Image.Context, _ = filepath.Rel(string(dir), context) // both are absolute
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/oc-runtime/oc/internal/contract"
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/monorepo"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
@@ -100,11 +101,11 @@ func (g *guess) nodeSiblings(dir folder, root, manager string) {
 	}
 	var setups, builds []string
 	for _, use := range workspace.Uses(string(dir)) {
-		if strings.HasPrefix(use.Dir+"/", string(dir)+"/") {
+		if fsutil.Within(use.Dir, string(dir)) {
 			continue
 		}
 		// pnpm and Yarn install what a package that they copy needs.
-		if !strings.HasPrefix(use.Dir+"/", root+"/") && (!use.ByFile || manager == monorepo.NPM || use.HasScript("build")) && len(use.Dependencies)+len(use.DevDependencies) > 0 {
+		if !fsutil.Within(use.Dir, root) && (!use.ByFile || manager == monorepo.NPM || use.HasScript("build")) && len(use.Dependencies)+len(use.DevDependencies) > 0 {
 			setups = append(setups, inFolder(dir, use.Dir, installCommand(use.Dir, manager)))
 		}
 		if use.HasScript("build") {

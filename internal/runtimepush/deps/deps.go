@@ -60,12 +60,12 @@ type Gathered struct {
 }
 
 // Gather installs, unless the cache has that install, in which case onInstall is not called.
-func Gather(ctx context.Context, installer Installer, r install.Request, store *cache.Cache, onInstall func()) (Gathered, error) {
+func Gather(ctx context.Context, installer Installer, r install.Request, onInstall func()) (Gathered, error) {
 	key, err := installer.Key()
 	if err != nil {
 		return Gathered{}, err
 	}
-	dir, err := store.Install(key, func(dir string) error {
+	dir, err := r.Cache.Install(key, func(dir string) error {
 		onInstall()
 		return installer.Install(ctx, dir)
 	})
@@ -74,7 +74,7 @@ func Gather(ctx context.Context, installer Installer, r install.Request, store *
 	}
 	drift := &install.Drift{Allow: r.Project.Image.Allow.Dependencies, StillSame: map[string]bool{}, Began: time.Now()}
 	record := fmt.Sprintf("%x", sha256.Sum256([]byte(key+r.Project.Dir)))
-	store.Load(cache.Comparisons, record, &drift.Same)
+	r.Cache.Load(cache.Comparisons, record, &drift.Same)
 	files, err := installer.Files(ctx, dir, drift)
 	if err != nil {
 		return Gathered{}, err
@@ -83,7 +83,7 @@ func Gather(ctx context.Context, installer Installer, r install.Request, store *
 		return Gathered{}, err
 	}
 	if !maps.Equal(drift.Same, drift.StillSame) {
-		if err := store.Store(cache.Comparisons, record, drift.StillSame); err != nil {
+		if err := r.Cache.Store(cache.Comparisons, record, drift.StillSame); err != nil {
 			return Gathered{}, err
 		}
 	}
@@ -91,7 +91,7 @@ func Gather(ctx context.Context, installer Installer, r install.Request, store *
 	if err != nil {
 		return Gathered{}, err
 	}
-	files, err = amend(ctx, files, drift, r.Project.Context(), store)
+	files, err = amend(ctx, files, drift, r.Project.Context(), r.Cache)
 	slices.Sort(drift.Changed)
 	return Gathered{Files: files, Changed: slices.Compact(drift.Changed), Notices: drift.Notices, Warnings: drift.Warnings, Secrets: secrets, Listed: drift.Began}, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/project"
 )
 
@@ -56,7 +57,7 @@ func (s *Source) lacks(p *project.Project, rules Rules) bool {
 	_, err := os.Lstat(filepath.Join(p.Context(), rules.Start))
 	_, listed := s.partOf(rules.Start)
 	return err == nil && !listed && filepath.IsLocal(rules.Start) && !project.LeftOutByDefault(rules.Start) && !isDependency(rules.Start) &&
-		!slices.ContainsFunc(rules.Omit, func(omitted string) bool { return strings.HasPrefix(rules.Start+"/", omitted+"/") })
+		!slices.ContainsFunc(rules.Omit, func(omitted string) bool { return fsutil.Within(rules.Start, omitted) })
 }
 
 // add returns the targets of the links that it found.

@@ -28,7 +28,7 @@ type Request struct {
 	Platform scan.Platform
 	// Python is the base's.
 	Python scan.Python
-	// Cache keeps the files that an installer writes to go with those that it carries.
+	// Cache keeps installs, and the files that are written to go with those that are carried.
 	Cache *cache.Cache
 	// Environ is the caller's, with the package manager's settings and credentials.
 	Environ []string
