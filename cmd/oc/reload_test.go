@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/oc-runtime/oc/internal/testkit"
 )
 
 func TestDevRestartsTheBrainOncePerSave(t *testing.T) {
@@ -40,6 +43,37 @@ func TestDevRestartsTheBrainOncePerSave(t *testing.T) {
 	oc.wantExit(0)
 	if builds, starts := strings.Count(oc.String(), "build: sh"), strings.Count(oc.String(), "restarted the brain"); builds != 5 || starts != 3 {
 		t.Errorf("%d builds and %d restarts, want 5 and 3:\n%s", builds, starts, oc)
+	}
+}
+
+func TestDevSeesAFileMadeAsSoonAsItWaits(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		args        []string
+		waits, sees string
+		exit        int
+	}{
+		"dev":  {[]string{"dev"}, "✓ completed", "src/prompt.txt changed", 0},
+		"test": {[]string{"test", "--watch", "--sandbox", "host"}, "waiting for a save", "waiting for a save", 130},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, puppetConfig)
+			// These keep a look at the project from reaching src until the file is there.
+			files := map[string]string{"src/agent.ts": "", "scenarios/hello.yaml": "turns: [{input: text hello}]"}
+			for n := range 3000 {
+				files[fmt.Sprint("assets/", n)] = ""
+			}
+			testkit.WriteFiles(t, d.dir, files)
+			oc := d.start(c.args...)
+			oc.send("text hello")
+			oc.await(c.waits)
+			d.save("src/prompt.txt", "new")
+			if oc.await(c.sees); c.exit != 0 {
+				_ = oc.cmd.Process.Signal(os.Interrupt)
+			}
+			oc.wantExit(c.exit)
+		})
 	}
 }
 

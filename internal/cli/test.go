@@ -98,6 +98,7 @@ func (a *app) watchTests(ctx context.Context, args []string, options validateOpt
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		saves.Ran()
 		a.ui.Noticef("waiting for a save; Ctrl-C leaves")
 		if err := saves.Await(ctx, func(err error) { a.ui.Warnf("some saved files will go unseen: %v", err) }); err != nil {
 			return err

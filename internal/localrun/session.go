@@ -32,6 +32,8 @@ type SessionOptions struct {
 	ShowLog bool
 	// OnRefusal, if set, is told of each request that breaks a provider's rule, and what led up to it.
 	OnRefusal func(refusal *gateway.Refusal, when string)
+	// AfterBrain, if set, is called when the brain has done its part of a turn, before anyone is told that the turn has ended.
+	AfterBrain func()
 	// StallWarning is how long everything may be silent before a warning. Zero means forever.
 	StallWarning time.Duration
 	// Hold, if set, can keep the scripted model's requests for a person to answer.

@@ -245,6 +245,9 @@ func (t *turn) finish(last *attempt) Outcome {
 	outcome.TurnID, outcome.ResultEventID, outcome.Usage, outcome.Attempts = events.turnID, events.idOf(last.resultSeq), t.usage, last.number
 	outcome.Scripted = s.options.Live == nil
 	outcome.Timeline, outcome.DurationMS = t.activity.finish()
+	if s.options.AfterBrain != nil {
+		s.options.AfterBrain()
+	}
 	result := last.translator.Result()
 	events.finish(checkpoint,
 		events.draft(contract.EventAgentResult, contract.LevelInternal, contract.AgentResult{

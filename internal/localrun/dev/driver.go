@@ -91,7 +91,6 @@ func (d *Driver) play(ctx context.Context, turn scenario.Turn) (Result, error) {
 	defer context.AfterFunc(ctx, d.session.Crash)()
 	d.cancelTurn.Store(&cancel)
 	outcome, err := d.session.Turn(turnCtx, turn)
-	d.afterBrain()
 	if err == nil {
 		err = d.recorder.TurnEnded(d.session, turn, outcome)
 	}

@@ -195,7 +195,7 @@ func (d *Driver) loader() target.Loader {
 func (d *Driver) openSession(ctx context.Context, log *store.Writer, setting localrun.Setting) (err error) {
 	d.session, err = localrun.Open(ctx, log, localrun.SessionOptions{
 		Runtime: d.target.Runtime, Setting: setting, StallWarning: d.options.StallWarning,
-		Feed: d.options.Feed, ShowLog: d.options.ShowLog, Hold: &d.hold,
+		Feed: d.options.Feed, ShowLog: d.options.ShowLog, Hold: &d.hold, AfterBrain: d.afterBrain,
 	})
 	if err != nil {
 		return err

@@ -42,9 +42,11 @@ func (s *Saves) Built() {
 	s.due = s.watcher.AfterBuild()
 }
 
-// Await follows a run, and returns at the next save, or at once if there was one meanwhile. warn is told of saves that will go unseen.
+// Ran is for when the run has ended, before the author is asked for a save. What is written from then on is theirs.
+func (s *Saves) Ran() { s.watcher.AfterBrain() }
+
+// Await returns at the next save, or at once if there was one during the run. warn is told of saves that will go unseen.
 func (s *Saves) Await(ctx context.Context, warn func(error)) error {
-	s.watcher.AfterBrain()
 	for due := s.due; !due && len(s.watcher.Edits()) == 0 && s.watcher.AsideStamp() == s.seen; {
 		if err := s.watcher.NewTrouble(); err != nil {
 			warn(err)
