@@ -133,9 +133,8 @@ func (i *inspection) reload() {
 	i.Open(i.Address())
 }
 
-// respond makes a request as a page of the inspector's own would, unless the headers say otherwise. An empty one is left out.
-func (i *inspection) respond(method, path string, form url.Values, headers map[string]string) *http.Response {
-	i.desk.Helper()
+// newRequest is what a page of the inspector's own would send, unless the headers say otherwise. An empty one is left out.
+func (i *inspection) newRequest(method, path string, form url.Values, headers map[string]string) *http.Request {
 	r, _ := http.NewRequestWithContext(i.desk.Context(), method, i.origin+path, strings.NewReader(form.Encode()))
 	_, token, _ := strings.Cut(i.address, "token=")
 	all := map[string]string{"Origin": i.origin, "Cookie": "oc-ui-" + r.URL.Port() + "=" + token, "Content-Type": "application/x-www-form-urlencoded"}
@@ -146,7 +145,12 @@ func (i *inspection) respond(method, path string, form url.Values, headers map[s
 		}
 	}
 	r.Host = cmp.Or(all["Host"], r.Host)
-	response, err := http.DefaultTransport.RoundTrip(r)
+	return r
+}
+
+func (i *inspection) respond(method, path string, form url.Values, headers map[string]string) *http.Response {
+	i.desk.Helper()
+	response, err := http.DefaultTransport.RoundTrip(i.newRequest(method, path, form, headers))
 	if err != nil {
 		i.desk.Fatal(err)
 	}

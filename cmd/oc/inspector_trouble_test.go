@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -128,6 +131,32 @@ func TestInspectorSaysWhenOcIsGone(t *testing.T) {
 	i.Miss("#offline", "oc")
 	i.Click("Send")
 	i.See("#turn-2", "unsent", "completed")
+}
+
+// A page that loads as oc ends must keep what it shows, and what has been typed in it.
+func TestInspectorAnswersWellOrNotAtAllAsItEnds(t *testing.T) {
+	t.Parallel()
+	i := newDesk(t, puppetConfig).serveInspector("-m", "text hello")
+	session := i.session()
+	var pages sync.WaitGroup
+	defer pages.Wait()
+	for range 4 {
+		pages.Go(func() {
+			for {
+				response, err := http.DefaultTransport.RoundTrip(i.newRequest(http.MethodGet, session, nil, nil))
+				if err != nil {
+					return
+				}
+				body, err := io.ReadAll(response.Body)
+				if response.Body.Close(); err == nil && (!bytes.Contains(body, []byte("<textarea")) || bytes.Contains(body, []byte("context canceled"))) {
+					t.Errorf("a page became:\n%s", body)
+					return
+				}
+			}
+		})
+	}
+	i.get(session)
+	i.stop()
 }
 
 func TestInspectorStaysOnItsSourceAfterASessionOfAnImage(t *testing.T) {

@@ -79,23 +79,26 @@ func (s *Server) URL() string {
 func (s *Server) Serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s.tasks = &tasks{ctx: ctx}
+	// The work ends only once the pages are cut off. Otherwise one could trade what it shows for an error about that.
+	work, endWork := context.WithCancel(context.WithoutCancel(ctx))
+	s.tasks = &tasks{ctx: work}
 	s.desk, s.checks = newDesk(s.options.Dev, s.tasks), &checks{tasks: s.tasks}
-	server := &http.Server{
-		Handler: s.guard.protect(s.routes()), ReadHeaderTimeout: 10 * time.Second,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-	}
-	var serveErr error
+	server := &http.Server{Handler: s.guard.protect(s.routes()), ReadHeaderTimeout: 10 * time.Second}
+	var serveErr, closeErr error
 	s.tasks.start(func() {
 		defer cancel()
 		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			serveErr = err
 		}
 	})
-	err := s.desk.run(ctx, s.options.Turns)
-	err = errors.Join(err, server.Close())
+	s.tasks.start(func() {
+		defer endWork()
+		<-ctx.Done()
+		closeErr = server.Close()
+	})
+	err := s.desk.run(work, s.options.Turns)
 	s.tasks.close()
-	return errors.Join(err, serveErr, s.desk.observer.Close())
+	return errors.Join(err, serveErr, closeErr, s.desk.observer.Close())
 }
 
 func (s *Server) routes() http.Handler {
