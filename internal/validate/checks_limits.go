@@ -17,7 +17,7 @@ func limitChecks(trials trials) []Check {
 		Fix:  "Pass `config.max_turns` to the SDK or count model calls yourself, and end with the reason `quiescent` at the cap.",
 		judge: on(trials.endless, func(t *endlessTrial) *finding {
 			expected := fmt.Sprintf("done after at most %d steps", stepCap+stepLeeway)
-			if steps := len(t.turn.toolCalls); steps > stepCap+stepLeeway {
+			if steps := len(t.turn.runsOf(t.samples...)); steps > stepCap+stepLeeway {
 				return breach(t.turn.sent, expected, "the brain was still going after %d, when oc had the model stop", steps)
 			}
 			if found := t.turn.withoutDone(expected); found != nil || t.turn.done.reason != contract.ReasonError {
@@ -29,7 +29,10 @@ func limitChecks(trials trials) []Check {
 }
 
 // endlessTrial has the model call tools until the brain is well past its cap.
-type endlessTrial struct{ turn *turn }
+type endlessTrial struct {
+	samples []sampleCall
+	turn    *turn
+}
 
 func (t *endlessTrial) stage(h *harness) {
 	if !h.callsModel {
@@ -38,7 +41,8 @@ func (t *endlessTrial) stage(h *harness) {
 	h.rig.Agent.MaxTurns = stepCap
 	var replies []simulator.Responder
 	for range 2 * (stepCap + stepLeeway) {
-		replies = append(replies, reply(h.newSampleCall().Reply))
+		sample := h.newSampleCall()
+		t.samples, replies = append(t.samples, sample), append(replies, reply(sample.Reply))
 	}
 	t.turn = h.run(turnSpec{sent: fmt.Sprintf("with max_turns %d, and a model that calls a tool every time", stepCap), model: h.play(replies...)})
 	if t.turn.done != nil {

@@ -180,17 +180,18 @@ func (h *harness) runToolTurn(sent string) toolTurn {
 
 func (t toolTurn) broken() *finding {
 	expected := fmt.Sprintf("a call of %s with %q at the MCP endpoint", t.sample.Call, t.sample.subject)
-	switch call, called := t.toolCall(t.sample.Call); {
+	runs := t.runsOf(t.sample)
+	switch other, called := t.toolCall(t.sample.Call); {
 	case !called && t.unfinished() != nil:
 		return t.unfinished()
 	case !called && t.mcpRequests == 0:
 		return breach(t.sent, expected, "no request reached the endpoint; %s", describeResults(t.calls))
 	case !called:
 		return breach(t.sent, expected, "the tool did not run; %s", describeResults(t.calls))
-	case call.Subject != t.sample.subject:
-		return breach(t.sent, expected, "a call with %s", excerpt(call.Args))
+	case len(runs) == 0:
+		return breach(t.sent, expected, "a call with %s", excerpt(other.Args))
 	case !t.modelHeard(t.sample.result):
-		return cmp.Or(t.unfinished(), breach(t.sent, fmt.Sprintf("the result %q in the model's next request", excerpt(call.Result)), "%s", describeResults(t.calls)))
+		return cmp.Or(t.unfinished(), breach(t.sent, fmt.Sprintf("the result %q in the model's next request", excerpt(runs[0].Result)), "%s", describeResults(t.calls)))
 	}
 	return t.unfinished()
 }

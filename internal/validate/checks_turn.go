@@ -55,7 +55,7 @@ func turnChecks(trials trials) []Check {
 			if found := t.foreign.notRefused(); found != nil || t.foreign.modelCalls+len(t.foreign.toolCalls) == 0 {
 				return found
 			}
-			return breach(t.foreign.sent, "no model or tool call", "%d, but the turn ran all the same", t.foreign.status)
+			return breach(t.foreign.sent, "no model or tool call", "%d, but the turn ran all the same", t.foreign.status).unless("tools.idle")
 		}),
 	}, {
 		ID: "turn.malformed", Level: Should, Needs: afterPlainTurn,

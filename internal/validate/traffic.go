@@ -7,10 +7,15 @@ import (
 
 	"github.com/oc-runtime/oc/internal/localrun/gateway"
 	"github.com/oc-runtime/oc/internal/localrun/tools"
+	"github.com/oc-runtime/oc/internal/phrase"
 )
 
-// keptCalls bounds the model requests, and the tool calls, that are kept whole.
-const keptCalls = 12
+const (
+	// keptRequests bounds the model requests that are kept whole.
+	keptRequests = 12
+	// Of tool calls, many are kept, so that a brain's own do not crowd out its model's. So only the start of each is.
+	keptToolCalls, keptToolBytes = 1000, 512
+)
 
 // traffic is what reached the model and the tools during some time.
 type traffic struct {
@@ -55,7 +60,7 @@ func (t *traffic) modelCalled(r gateway.Request) {
 		return
 	}
 	t.update(func(c *calls) {
-		if c.modelCalls++; len(c.requests) < keptCalls {
+		if c.modelCalls++; len(c.requests) < keptRequests {
 			c.requests = append(c.requests, r)
 		}
 	})
@@ -63,9 +68,13 @@ func (t *traffic) modelCalled(r gateway.Request) {
 }
 
 func (t *traffic) toolEnded(call tools.Call) {
+	kept := tools.Call{
+		Tool: call.Tool, Args: bytes.Clone(call.Args[:min(len(call.Args), keptToolBytes)]),
+		Subject: phrase.Start(call.Subject, keptToolBytes), Result: phrase.Start(call.Result, keptToolBytes),
+	}
 	t.update(func(c *calls) {
-		if len(c.toolCalls) < keptCalls {
-			c.toolCalls = append(c.toolCalls, call)
+		if len(c.toolCalls) < keptToolCalls {
+			c.toolCalls = append(c.toolCalls, kept)
 		}
 	})
 }
@@ -85,6 +94,13 @@ func (c calls) modelHeard(marker string) bool { return len(requestsWith(c.reques
 
 func requestsWith(requests []gateway.Request, marker string) []gateway.Request {
 	return slices.DeleteFunc(slices.Clone(requests), func(r gateway.Request) bool { return !bytes.Contains(r.Body, []byte(marker)) })
+}
+
+// runsOf leaves out the calls that the brain made of its own accord, as to read its notes.
+func (c calls) runsOf(samples ...sampleCall) []tools.Call {
+	return slices.DeleteFunc(slices.Clone(c.toolCalls), func(call tools.Call) bool {
+		return !slices.ContainsFunc(samples, func(s sampleCall) bool { return call.Tool == s.Call && call.Subject == s.subject })
+	})
 }
 
 func (c calls) toolCall(tool string) (tools.Call, bool) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -82,6 +83,8 @@ func (h *harness) runSetback(sent string, first scenario.Reply) setback {
 type cutTrial struct {
 	failed, dropped, truncated setback
 	next, afterTruncated       *turn
+	// cutShort is the call in truncated.
+	cutShort sampleCall
 }
 
 func (t *cutTrial) stage(h *harness) {
@@ -91,7 +94,8 @@ func (t *cutTrial) stage(h *harness) {
 	t.next = h.run(turnSpec{sent: "a plain turn after a reply that broke off"})
 
 	// With a further argument to be cut in, what is left of the call is one that would run.
-	call := h.newSampleCall().Reply
+	t.cutShort = h.newSampleCall()
+	call := t.cutShort.Reply
 	if call.Cut = scenario.CutMaxTokens; call.Call == contract.ToolBash {
 		call.Args["timeout"] = 6000
 	}
@@ -111,8 +115,10 @@ func (t *cutTrial) noticed(brokenIn blame) *finding {
 }
 
 func (t *cutTrial) notRun(brokenIn blame) *finding {
-	if calls := t.truncated.toolCalls; len(calls) > 0 {
-		return breach(t.truncated.sent, "no call at the MCP endpoint", "%s ran, with %s", calls[0].Tool, excerpt(calls[0].Args))
+	for _, call := range t.truncated.toolCalls {
+		if call.Tool == t.cutShort.Call && strings.HasPrefix(t.cutShort.subject, call.Subject) {
+			return breach(t.truncated.sent, "no such call at the MCP endpoint", "%s ran, with %s", call.Tool, excerpt(call.Args))
+		}
 	}
 	return cmp.Or(brokenIn(t.truncated.turn, t.afterTruncated), t.truncated.withoutDone(anyDone), t.afterTruncated.unfinished())
 }

@@ -47,7 +47,7 @@ func (t *severalCallsTrial) allAnswered(brokenIn blame) *finding {
 	for _, sample := range t.samples {
 		made = append(made, sample.subject)
 	}
-	for _, call := range t.several.toolCalls {
+	for _, call := range t.several.runsOf(t.samples...) {
 		run = append(run, call.Subject)
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(made)), slices.Sorted(slices.Values(run))) {

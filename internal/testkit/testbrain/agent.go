@@ -89,6 +89,9 @@ func (a *agent) loop(ctx context.Context) error {
 		}
 	}
 	for step := 0; step < a.request.Config.MaxTurns || a.is("no-step-cap"); step++ {
+		for n := 0; n < 3 && a.is("looks-around"); n++ {
+			_, _ = a.tools.call(ctx, "bash", object{"command": "ls"}) // a call of its own, which no model asked for
+		}
 		reply, err := a.complete(ctx, a.tools.offered)
 		if err != nil {
 			return err

@@ -106,6 +106,7 @@ func Faults() []Fault {
 		{"local-shell", "tools.local", `also offered Bash`},
 
 		{"no-step-cap", "limits.max-turns", `still going after 10`},
+		{"looks-around,no-step-cap", "limits.max-turns", `still going after 10`},
 		{"cap-is-error", "limits.max-turns", `the reason "error": too many steps`},
 		{"deaf-to-abort", "cancel.idle", `after 5s, /healthz answers 200 .*"busy":true`},
 		{"dies-of-abort", "cancel.idle", `(?s)exited with status 1.*AbortError`},
@@ -197,6 +198,7 @@ func Oddities() []Oddity {
 		{"adaptive-thinking", all},
 		{"drops-all-thinking", all},
 		{"plans-first", all},
+		{"looks-around", all},
 		{"bare-tool-names", all},
 		{"cached-mcp-client", all},
 		{"state-outside-journal", all},
