@@ -2,6 +2,7 @@ package hands
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/testkit"
@@ -39,20 +41,24 @@ func testShell(t *testing.T, b testBox) {
 
 	b.sh(`echo same-box >"$TMPDIR/note"`)
 	resize(30, 90)
-	ended := make(chan error, 1)
-	go func() { ended <- b.Shell(t.Context(), terminal) }()
+	ctx, cancel := context.WithCancel(t.Context())
+	var shell errgroup.Group
+	shell.Go(func() error { return b.Shell(ctx, terminal) })
+	defer shell.Wait() // before the terminal closes, when the test fails
+	defer cancel()
 	enter("", "hands:")
 	enter("cat \"$TMPDIR/note\"\r", "same-box")
 	enter("stty size\r", "30 90")
 	resize(20, 60)
-	enter("until [[ $(stty size) == 2* ]]; do sleep 0.05; done; stty size\r", "20 60")
+	// stty sets the rows, and only then the columns. The ? keeps the wanted text out of the echo.
+	enter("until [[ $(stty size) == 20?60 ]]; do sleep 0.05; done; stty size\r", "20 60")
 	sleep := newSleeper()
 	enter(string(sleep)+"\r", "")
 	sleep.await(t, 1)
 	enter("\x03", "^C")
 	sleep.await(t, 0)
 	enter("exit\r", "")
-	if err := <-ended; err != nil {
+	if err := shell.Wait(); err != nil {
 		t.Fatal(err)
 	}
 
