@@ -60,7 +60,6 @@ func TestEngines(t *testing.T) {
 // mistake about permissions.
 func TestOrdinaryUser(t *testing.T) {
 	testkit.NeedBubblewrap(t)
-	t.Parallel()
 	dir, err := os.MkdirTemp("/tmp", "hands")
 	if err != nil {
 		t.Fatal(err)
@@ -74,6 +73,8 @@ func TestOrdinaryUser(t *testing.T) {
 	if err := errors.Join(os.Chmod(dir, 0o755), os.WriteFile(program, self, 0o755)); err != nil {
 		t.Fatal(err)
 	}
+	// No sooner: a child that another test forks during the write holds the file open, and then it cannot be run.
+	t.Parallel()
 	tests := exec.CommandContext(t.Context(), program, "-test.run", "TestEngines/(bwrap|host)|TestCopyIn|TestRemoveAll")
 	tests.Dir, tests.Env = "/", []string{"PATH=" + os.Getenv("PATH"), "OC_TEST_ALL=" + os.Getenv("OC_TEST_ALL")}
 	if os.Getuid() == 0 {

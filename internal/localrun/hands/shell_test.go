@@ -49,9 +49,11 @@ func testShell(t *testing.T, b testBox) {
 	enter("", "hands:")
 	enter("cat \"$TMPDIR/note\"\r", "same-box")
 	enter("stty size\r", "30 90")
+	// Before each prompt, bash reads the size and writes it back, which can undo a resize. So it comes during a command.
+	// stty sets the rows, and only then the columns. The quotes and the ? keep the wanted texts out of the echo.
+	enter("echo run''ning; until [[ $(stty size) == 20?60 ]]; do sleep 0.05; done; stty size\r", "running")
 	resize(20, 60)
-	// stty sets the rows, and only then the columns. The ? keeps the wanted text out of the echo.
-	enter("until [[ $(stty size) == 20?60 ]]; do sleep 0.05; done; stty size\r", "20 60")
+	enter("", "20 60")
 	sleep := newSleeper()
 	enter(string(sleep)+"\r", "")
 	sleep.await(t, 1)
