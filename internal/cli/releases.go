@@ -16,15 +16,6 @@ func repositoryFlag(cmd *cobra.Command, repository *string) {
 	cmd.Flags().StringVar(repository, "repository", "", "use registry/repo, oci:PATH or local/NAME, instead of the one in runtime.yaml")
 }
 
-// registryClient works without a home, which only the local store needs.
-func (a *app) registryClient() (*registry.Client, error) {
-	if a.getenv("OC_HOME") == "" && a.getenv("HOME") == "" {
-		return registry.NewClient("", a.environ), nil
-	}
-	home, err := a.homePath()
-	return registry.NewClient(home, a.environ), err
-}
-
 // openReleases returns the repository that --repository names, or else that of the project in dir.
 func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registry.Repository, error) {
 	client, err := a.registryClient()
