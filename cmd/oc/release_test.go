@@ -22,7 +22,9 @@ import (
 )
 
 func TestRelease(t *testing.T) {
+	hosted := &hostedRegistries{}
 	runStories(t, "release", commands{
+		"hosted-registry": hosted.start, "hosted-state": hosted.printState,
 		"registry": startRegistry, "refusing-registry": startRefusingRegistry, "no-registry": startNoRegistry,
 		"runtime": writeStubRuntime, "republish": republish, "type-in": typeIn,
 	})
@@ -43,14 +45,19 @@ func startRegistry(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	server := registrytest.Start(storyT(ts), options)
+	offerRegistry(ts, server, server.Direct, args)
+}
+
+// offerRegistry tells a story of a registry at host, and logs in if args ask for that.
+func offerRegistry(ts *testscript.TestScript, server *registrytest.Registry, host string, args []string) {
 	docker := filepath.Join(ts.Getenv("HOME"), ".docker")
 	if slices.Contains(args, "login") {
 		server.LogIn(storyT(ts), docker)
 	}
 	for name, value := range map[string]string{
-		"REGISTRY": server.Direct, "REGISTRY_CA": server.CA,
+		"REGISTRY": host, "REGISTRY_CA": server.CA,
 		"REGISTRY_USER": registrytest.User, "REGISTRY_PASSWORD": registrytest.Password,
-		"REGISTRY_AUTH": filepath.Join(docker, "config.json"), "REGISTRY_CERTS": filepath.Join(docker, "certs.d", server.Direct),
+		"REGISTRY_AUTH": filepath.Join(docker, "config.json"), "REGISTRY_CERTS": filepath.Join(docker, "certs.d", host),
 	} {
 		ts.Setenv(name, value)
 	}

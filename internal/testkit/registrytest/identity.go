@@ -65,31 +65,55 @@ func newIdentity(t testing.TB) *identity {
 // grantToken is a token service as distribution's specification describes it.
 // It grants what the caller may have, and leaves refusing the rest to the registry.
 func (id *identity) grantToken(w http.ResponseWriter, r *http.Request) {
-	user, password, _ := r.BasicAuth()
-	refresh := r.PostFormValue("refresh_token")
-	known := user == User && password == Password || refresh == RefreshToken
-	if !known && user+password+refresh != "" {
+	known, wrong := identify(r)
+	if wrong {
 		Refuse(w, http.StatusUnauthorized, "UNAUTHORIZED", "incorrect username or password")
 		return
 	}
-	access := []map[string]any{}
-	for scope := range strings.FieldsSeq(strings.Join(r.Form["scope"], " ")) {
-		kind, rest, _ := strings.Cut(scope, ":")
-		name, actions, _ := strings.Cut(rest, ":")
-		if !known {
-			actions = "pull"
-		}
-		if known || strings.HasPrefix(name, "public/") {
-			access = append(access, map[string]any{"type": kind, "name": name, "actions": strings.Split(actions, ",")})
-		}
-	}
 	now := time.Now().Unix()
-	token, err := id.sign(map[string]any{"iss": service, "aud": service, "sub": user, "nbf": now, "exp": now + 3600, "access": access})
+	token, err := id.sign(map[string]any{"iss": service, "aud": service, "nbf": now, "exp": now + 3600, "access": allowedScopes(r, known)})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	_ = json.NewEncoder(w).Encode(map[string]string{"access_token": token})
+}
+
+// identify says whether a request for a token has the account's credentials, or wrong ones.
+func identify(r *http.Request) (known, wrong bool) {
+	user, password, _ := r.BasicAuth()
+	refresh := r.PostFormValue("refresh_token")
+	known = user == User && password == Password || refresh == RefreshToken
+	return known, !known && user+password+refresh != ""
+}
+
+type scope struct {
+	Type    string   `json:"type"`
+	Name    string   `json:"name"`
+	Actions []string `json:"actions"`
+}
+
+// askedScopes is for a request that identify has parsed.
+func askedScopes(r *http.Request) (scopes []scope) {
+	for text := range strings.FieldsSeq(strings.Join(r.Form["scope"], " ")) {
+		kind, rest, _ := strings.Cut(text, ":")
+		name, actions, _ := strings.Cut(rest, ":")
+		scopes = append(scopes, scope{Type: kind, Name: name, Actions: strings.Split(actions, ",")})
+	}
+	return scopes
+}
+
+func allowedScopes(r *http.Request, known bool) []scope {
+	allowed := []scope{}
+	for _, asked := range askedScopes(r) {
+		if !known {
+			asked.Actions = []string{"pull"}
+		}
+		if known || strings.HasPrefix(asked.Name, "public/") {
+			allowed = append(allowed, asked)
+		}
+	}
+	return allowed
 }
 
 // sign returns a JSON web token that carries its certificate.

@@ -106,9 +106,14 @@ func Answer(status int, message string, headers ...string) Fault {
 
 // Refuse writes an error as the distribution API does.
 func Refuse(w http.ResponseWriter, status int, code, message string) {
+	RefuseInDetail(w, status, code, message, nil)
+}
+
+// RefuseInDetail adds a detail, which may be any JSON value.
+func RefuseInDetail(w http.ResponseWriter, status int, code, message string, detail any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(map[string]any{"errors": []map[string]string{{"code": code, "message": message}}})
+	_ = json.NewEncoder(w).Encode(map[string]any{"errors": []map[string]any{{"code": code, "message": message, "detail": detail}}})
 }
 
 // CutRequest is a fault that breaks the connection halfway through a request.

@@ -1,11 +1,12 @@
 // Package registrytest runs registries on loopback for tests: the real CNCF
 // distribution, with the kinds of authentication and TLS that people give it,
-// and a proxy that makes a registry misbehave.
+// a proxy that makes a registry misbehave, and stand-ins for hosted registries.
 package registrytest
 
 import (
 	"bufio"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -109,7 +110,7 @@ func Start(t testing.TB, options Options) *Registry {
 		}}
 	}
 	r.Direct = serve(t, program, dir, config)
-	routes.Handle("/", forwardTo(t, &url.URL{Scheme: scheme, Host: r.Direct}, identity))
+	routes.Handle("/", forwardTo(t, &url.URL{Scheme: scheme, Host: r.Direct}, identity.roots))
 	if options.Auth == Token {
 		r.Direct = r.Host
 	}
@@ -188,8 +189,8 @@ func serve(t testing.TB, program, dir string, config map[string]any) string {
 }
 
 // forwardTo keeps the Host header, from which the registry makes the addresses of uploads.
-func forwardTo(t testing.TB, target *url.URL, identity *identity) http.Handler {
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: identity.roots}, MaxIdleConnsPerHost: 16}
+func forwardTo(t testing.TB, target *url.URL, roots *x509.CertPool) http.Handler {
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &httputil.ReverseProxy{Transport: transport, ErrorLog: silent(), Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
