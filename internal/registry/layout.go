@@ -53,6 +53,12 @@ func (l *layout) manifest(ctx context.Context, target string) (manifest, error) 
 	return readManifest(file, digest.String())
 }
 
+// digest reads the manifest, since a tag whose file is lost or damaged names nothing.
+func (l *layout) digest(ctx context.Context, target string) (v1.Hash, error) {
+	m, err := l.manifest(ctx, target)
+	return m.digest, err
+}
+
 func (l *layout) resolve(target string) (v1.Hash, error) {
 	if isDigest(target) {
 		return v1.NewHash(target)

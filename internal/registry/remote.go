@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,16 +41,34 @@ func (s *remote) request(method, path string) request {
 func (s *remote) reading() string { return "read " + s.repo.Name() }
 func (s *remote) pushing() string { return "push to " + s.repo.Name() }
 
-func (s *remote) manifest(ctx context.Context, target string) (m manifest, err error) {
-	if target == "" {
-		target = name.DefaultTag
-	}
-	get := s.request(http.MethodGet, "manifests/"+target)
+func (s *remote) manifestRequest(method, target string) request {
+	get := s.request(method, "manifests/"+cmp.Or(target, name.DefaultTag))
 	get.header = http.Header{"Accept": {strings.Join([]string{
 		string(types.OCIManifestSchema1), string(types.OCIImageIndex), string(types.DockerManifestSchema2), string(types.DockerManifestList),
 	}, ",")}}
+	return get
+}
+
+func (s *remote) digest(ctx context.Context, target string) (v1.Hash, error) {
+	var given string
+	err := s.retry(ctx, s.reading(), func() error {
+		response, err := s.send(ctx, s.manifestRequest(http.MethodHead, target))
+		if err != nil {
+			return err
+		}
+		given = response.Header.Get("Docker-Content-Digest")
+		return response.Body.Close()
+	})
+	if digest, malformed := v1.NewHash(given); err != nil || malformed == nil {
+		return digest, err
+	}
+	m, err := s.manifest(ctx, target)
+	return m.digest, err
+}
+
+func (s *remote) manifest(ctx context.Context, target string) (m manifest, err error) {
 	err = s.retry(ctx, s.reading(), func() error {
-		response, err := s.send(ctx, get)
+		response, err := s.send(ctx, s.manifestRequest(http.MethodGet, target))
 		if err != nil {
 			return err
 		}

@@ -174,3 +174,24 @@ func TestPagedTagsAreAllListed(t *testing.T) {
 	_, err := openFresh(t, server.Host+"/demo").List(t.Context())
 	wantProblem(t, err, problem.Refused, "more than 1000 pages")
 }
+
+func TestATagsDigestCostsNoPull(t *testing.T) {
+	hub := rt.DockerHub(t, rt.InMemory(t, true), 0)
+	publishVersions(t, hub.Direct+"/public/demo", "1.0.0")
+	want, r := must(testImage(0, "amd64").Digest()), openFresh(t, hub.Host+"/public/demo")
+	if got, found, err := r.digestAt(t.Context(), "1.0.0"); got != want || !found {
+		t.Errorf("got %s: %v", got, err)
+	}
+	if _, found, err := r.digestAt(t.Context(), "2.0.0"); found || err != nil || hub.Pulls() != 0 {
+		t.Errorf("found is %v after %d pulls: %v", found, hub.Pulls(), err)
+	}
+}
+
+func TestATagsDigestWithoutItsHeader(t *testing.T) {
+	server := rt.InMemory(t, false)
+	publishVersions(t, server.Host+"/demo", "1.0.0")
+	server.Inject(rt.On("HEAD", rt.Always, rt.Answer(http.StatusOK, "")))
+	if got, _, err := openFresh(t, server.Host+"/demo").digestAt(t.Context(), "1.0.0"); got != must(testImage(0, "amd64").Digest()) {
+		t.Errorf("got %s: %v", got, err)
+	}
+}

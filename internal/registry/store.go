@@ -39,6 +39,8 @@ var (
 type store interface {
 	// manifest returns what a tag or a digest names.
 	manifest(ctx context.Context, target string) (manifest, error)
+	// digest returns the digest of what a tag or a digest names, without reading it where that can be had.
+	digest(ctx context.Context, target string) (v1.Hash, error)
 	// putManifest stores m under a tag or under its own digest.
 	putManifest(ctx context.Context, target string, m manifest) error
 	tags(ctx context.Context) ([]string, error)
@@ -195,4 +197,13 @@ func (r *Repository) lookUp(ctx context.Context, target string) (m manifest, fou
 		return manifest{}, false, nil
 	}
 	return m, err == nil, err
+}
+
+// digestAt is lookUp for a caller who needs no more than the digest. Docker Hub does not count that as a pull.
+func (r *Repository) digestAt(ctx context.Context, target string) (digest v1.Hash, found bool, err error) {
+	digest, err = r.store.digest(ctx, target)
+	if errors.Is(err, errNotFound) {
+		return v1.Hash{}, false, nil
+	}
+	return digest, err == nil, err
 }
