@@ -201,7 +201,7 @@ func startSpyRegistry(ts *testscript.TestScript, _ bool, _ []string) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		if len(body) > 0 {
-			fmt.Fprintf(writes, "%s %s %d KB streamed=%v\n", r.Method, r.URL.Path, len(body)>>10, r.ContentLength < 0)
+			fmt.Fprintf(writes, "%s %s %d KB\n", r.Method, r.URL.Path, len(body)>>10)
 		}
 		handler.ServeHTTP(w, r)
 	}))

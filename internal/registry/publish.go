@@ -2,11 +2,12 @@ package registry
 
 import (
 	"context"
-	"errors"
+	"io"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 )
@@ -16,7 +17,7 @@ type Release struct {
 	Version     string
 	Artifact    Artifact
 	Attachments []Attachment
-	// Progress, if set, is told the bytes of blobs sent so far, StreamBlob's
+	// Progress, if set, is told the bytes of blobs sent so far, SendLayers'
 	// included, and to be sent in all. Calls do not overlap.
 	Progress func(done, total int64)
 }
@@ -34,13 +35,16 @@ type Published struct {
 // CheckAccess reports whether this user may publish to the repository. It stores nothing.
 func (r *Repository) CheckAccess(ctx context.Context) error { return r.store.checkAccess(ctx) }
 
-// Empty reports whether the repository has no tags, and so is all but sure to need every layer.
-func (r *Repository) Empty(ctx context.Context) (bool, error) {
-	tags, err := r.store.tags(ctx)
-	if errors.Is(err, errNotFound) {
-		return true, nil
+// IsRemote reports whether the repository is in a registry, rather than a layout.
+func (r *Repository) IsRemote() bool { return r.place.local == "" && r.place.path == "" }
+
+// SendLayers uploads layers from a cache ahead of Publish. progress is as in Release.
+func (r *Repository) SendLayers(ctx context.Context, from *cache.Cache, layers []cache.Blob, progress func(done, total int64)) error {
+	blobs := make([]blob, len(layers))
+	for i, layer := range layers {
+		blobs[i] = blob{digest: layer.Digest, size: layer.Size, open: func() (io.ReadCloser, error) { return from.OpenBlob(layer) }}
 	}
-	return err == nil && len(tags) == 0, err
+	return r.upload(ctx, blobs, progress)
 }
 
 // Version returns the digest that a version holds.

@@ -42,7 +42,7 @@ type Observer interface {
 // Activity is work that is measured in bytes.
 type Activity string
 
-// Packing includes any upload that runs along with it.
+// Uploading is told of only once Packing is over.
 const (
 	Packing   Activity = "packing"
 	Uploading Activity = "uploading"
@@ -130,10 +130,11 @@ type job struct {
 	Options
 	// What holds for every target is not said for each.
 	notices, warnings *once.Messages
+	packed            func(cache.Blob)
 }
 
-// build calls upload, if it is set, only once every target has passed the guards.
-func (b *Builder) build(ctx context.Context, options Options, upload uploader) (*Built, error) {
+// build tells packed, if it is set, of layers as they are packed, but of none until every target has passed the guards.
+func (b *Builder) build(ctx context.Context, options Options, packed func(cache.Blob)) (*Built, error) {
 	j := &job{Builder: b, Options: options, notices: once.New(b.Observer.Notice), warnings: once.New(b.Observer.Warn)}
 	bases, pin, err := j.resolveBases(ctx)
 	if err != nil {
@@ -141,12 +142,11 @@ func (b *Builder) build(ctx context.Context, options Options, upload uploader) (
 	}
 	built := &Built{base: pin, Images: make([]Image, len(j.Targets))}
 	for i, target := range j.Targets {
-		var early uploader
 		if i == len(j.Targets)-1 {
-			early = upload
+			j.packed = packed
 		}
 		err := b.Preparer.Prepare(ctx, j.Project, target, func() (err error) {
-			built.Images[i], err = j.buildImage(ctx, target, bases[i], early)
+			built.Images[i], err = j.buildImage(ctx, target, bases[i])
 			return err
 		})
 		if err != nil {
@@ -163,7 +163,7 @@ func (b *Builder) build(ctx context.Context, options Options, upload uploader) (
 	return built, err
 }
 
-func (j *job) buildImage(ctx context.Context, target project.Target, base *base, upload uploader) (Image, error) {
+func (j *job) buildImage(ctx context.Context, target project.Target, base *base) (Image, error) {
 	platform := scan.Platform{OS: target.OS, Arch: target.Arch, Libc: scan.LibcOf(slices.Collect(maps.Keys(base.Programs)))}
 	request := install.Request{Project: j.Project, Platform: platform, Python: base.python(j.Project), Environ: j.Preparer.Environ, Cache: j.Cache}
 	files, err := j.listFiles(ctx, request)
@@ -178,7 +178,7 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 	if changed, err := j.reconsiderManager(planned); err != nil {
 		return Image{}, err
 	} else if changed {
-		return j.buildImage(ctx, target, base, upload)
+		return j.buildImage(ctx, target, base)
 	}
 	j.reportLeftOut(files.source)
 	layers, err := j.surveyLayers(ctx, files, base)
@@ -191,7 +191,7 @@ func (j *job) buildImage(ctx context.Context, target project.Target, base *base,
 	if err := planned.Check(j.warnings.Say); err != nil {
 		return Image{}, err
 	}
-	if err := j.packLayers(ctx, layers, upload); err != nil {
+	if err := j.packLayers(ctx, layers); err != nil {
 		return Image{}, err
 	}
 	image, err := j.assemble(config, base, layers)

@@ -86,7 +86,7 @@ func (j *job) stillHolds(ctx context.Context, planned *plannedLayer, stamps stri
 }
 
 // packLayers packs those that are not cached, the largest first.
-func (j *job) packLayers(ctx context.Context, layers []*plannedLayer, upload uploader) error {
+func (j *job) packLayers(ctx context.Context, layers []*plannedLayer) error {
 	missing := slices.DeleteFunc(slices.Clone(layers), func(planned *plannedLayer) bool { return planned.cached })
 	slices.SortStableFunc(missing, func(a, b *plannedLayer) int { return cmp.Compare(b.size, a.size) })
 	meter := &packingMeter{observer: j.Observer}
@@ -96,21 +96,22 @@ func (j *job) packLayers(ctx context.Context, layers []*plannedLayer, upload upl
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(layersAtOnce)
 	for _, planned := range missing {
-		group.Go(func() error { return j.pack(ctx, planned, meter, upload) })
+		group.Go(func() error { return j.pack(ctx, planned, meter) })
 	}
 	return group.Wait()
 }
 
-func (j *job) pack(ctx context.Context, planned *plannedLayer, meter io.Writer, upload uploader) (err error) {
+func (j *job) pack(ctx context.Context, planned *plannedLayer, meter io.Writer) (err error) {
 	metered := layer.Archive(func(ctx context.Context, w io.Writer) error { return planned.archive(ctx, io.MultiWriter(w, meter)) })
-	planned.Blob, err = upload.along(ctx, func(sent io.Writer) (cache.Blob, error) {
-		return j.Cache.WriteBlob(func(file io.Writer) (err error) {
-			planned.DiffID, err = metered.Pack(ctx, io.MultiWriter(file, sent))
-			return err
-		})
+	planned.Blob, err = j.Cache.WriteBlob(func(file io.Writer) (err error) {
+		planned.DiffID, err = metered.Pack(ctx, file)
+		return err
 	})
 	if err != nil {
 		return err
+	}
+	if j.packed != nil {
+		j.packed(planned.Blob)
 	}
 	return j.Cache.Store(cache.Layers, planned.key, planned.layerRecord)
 }

@@ -3,9 +3,7 @@ package runtimepush
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +16,7 @@ type PushOptions struct {
 	Options
 	// Repository is "local", "oci:PATH" or "registry/repo".
 	Repository string
-	// Validate proves a build before any of it is uploaded, and returns the
+	// Validate proves a build before it is published, and returns the
 	// report to attach. If it is nil, the version is published without one.
 	Validate func(ctx context.Context, built *Built) (report []byte, err error)
 	// Deep means that its report has the deep checks.
@@ -38,8 +36,8 @@ type Pushed struct {
 	Move *registry.Move
 }
 
-// Push builds, validates and publishes. Nothing is uploaded unless the guards
-// and the validation pass, and the version is free.
+// Push builds, validates and publishes. Nothing is uploaded unless the guards pass and
+// the version is free. Layers go up while the checks run, but only a pass gets a manifest.
 func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error) {
 	repository, err := b.Registry.Open(options.Repository, options.Project.Name)
 	if err != nil {
@@ -54,6 +52,8 @@ func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error
 		}
 	}
 	p := &push{Builder: b, PushOptions: options, repository: repository}
+	p.ahead = p.newEarlyUpload(ctx)
+	defer p.ahead.stop()
 	built, source, err := p.buildAndAsk(ctx)
 	if err != nil {
 		return nil, err
@@ -62,6 +62,7 @@ func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error
 	if err != nil {
 		return nil, err
 	}
+	p.ahead.addRest(built)
 	attachments, err := p.attachments(ctx, built, source)
 	if err != nil {
 		return nil, err
@@ -78,11 +79,11 @@ type push struct {
 	*Builder
 	PushOptions
 	repository *registry.Repository
+	ahead      *earlyUpload
 }
 
-// preflight finds early what would stop the push, and says whether layers may
-// be sent while they are packed.
-func (p *push) preflight(ctx context.Context) (stream bool, err error) {
+// lookAhead finds what would stop the push, and says whether layers may be sent before the checks have passed.
+func (p *push) lookAhead(ctx context.Context) (early bool, err error) {
 	_, taken, err := p.repository.Version(ctx, p.Project.Version)
 	if taken || err != nil {
 		return false, err
@@ -94,22 +95,19 @@ func (p *push) preflight(ctx context.Context) (stream bool, err error) {
 	if p.DryRun {
 		return false, nil
 	}
-	if err := p.repository.CheckAccess(ctx); p.Validate != nil || err != nil {
-		return false, err
-	}
-	// A layer has no digest until it is packed, so there is no asking whether the
-	// registry has it. Only an empty repository is sure to need it.
-	empty, _ := p.repository.Empty(ctx) // a registry that will not list its tags merely loses the overlap
-	return empty, nil
+	// Nothing would ever remove a failed build's layers from a layout.
+	return p.repository.IsRemote(), p.repository.CheckAccess(ctx)
 }
 
 // buildAndAsk asks the registry and git while it builds, since on a warm cache
 // each takes as long. A refusal from the registry stops the build.
 func (p *push) buildAndAsk(ctx context.Context) (built *Built, source registry.Source, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	preflight := sync.OnceValues(func() (bool, error) { return p.preflight(ctx) })
 	group.Go(func() error {
-		_, err := preflight()
+		early, err := p.lookAhead(ctx)
+		if early && err == nil {
+			p.ahead.begin()
+		}
 		return err
 	})
 	group.Go(func() error {
@@ -120,12 +118,7 @@ func (p *push) buildAndAsk(ctx context.Context) (built *Built, source registry.S
 		return nil
 	})
 	group.Go(func() (err error) {
-		built, err = p.build(ctx, p.Options, func(ctx context.Context, content io.Reader) error {
-			if stream, err := preflight(); !stream {
-				return err
-			}
-			return p.repository.StreamBlob(ctx, content)
-		})
+		built, err = p.build(ctx, p.Options, p.ahead.add)
 		return err
 	})
 	err = group.Wait()
@@ -153,6 +146,9 @@ func (p *push) attachments(ctx context.Context, built *Built, source registry.So
 }
 
 func (p *push) publish(ctx context.Context, built *Built, attachments []registry.Attachment) (*Pushed, error) {
+	if err := p.ahead.wait(); err != nil {
+		return nil, err
+	}
 	published, err := p.repository.Publish(ctx, registry.Release{
 		Version: p.Project.Version, Artifact: built.Artifact, Attachments: attachments,
 		Progress: func(done, total int64) { p.Observer.Progress(Uploading, done, total) },

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -83,34 +82,6 @@ func TestWhatIsPublishedIsWhatWasValidated(t *testing.T) {
 	validated = nil
 	if _, err := builder.Push(t.Context(), options); problem.KindOf(err) != problem.Conflict || validated != nil {
 		t.Errorf("got %v, want a conflict before any validation", err)
-	}
-}
-
-func TestAnUploadThatFailsDoesNotStopThePacking(t *testing.T) {
-	builder, options := newPush(t, nil)
-	cut, err := builder.build(t.Context(), options.Options, func(_ context.Context, content io.Reader) error {
-		_, _ = io.CopyN(io.Discard, content, 5)
-		return io.ErrUnexpectedEOF
-	})
-	must(t, err)
-	builder, options = newPush(t, nil)
-	whole, err := builder.Build(t.Context(), options.Options)
-	must(t, err)
-	if cut.Digest != whole.Digest {
-		t.Errorf("got %s, want %s", cut.Digest, whole.Digest)
-	}
-}
-
-func TestAnUploadLearnsThatThePackingFailed(t *testing.T) {
-	failure := errors.New("a file changed")
-	var seen error
-	upload := uploader(func(_ context.Context, content io.Reader) error {
-		_, seen = io.Copy(io.Discard, content)
-		return seen
-	})
-	produce := func(io.Writer) (cache.Blob, error) { return cache.Blob{}, failure }
-	if _, err := upload.along(t.Context(), produce); !errors.Is(err, failure) || !errors.Is(seen, failure) {
-		t.Errorf("got %v, and the upload saw %v", err, seen)
 	}
 }
 
