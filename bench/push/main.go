@@ -8,6 +8,11 @@
 // Traffic is read from the loopback interface, so run it in a network
 // namespace of its own, as above.
 //
+// With -release it measures the whole command, with its install, build and checks, beside
+// the oc of that commit. Go's module cache must have what that commit requires.
+//
+//	.ci/isolated go run ./bench/push -release 741ea615bf9a7d37f862ff5eab6844672f4cc032
+//
 // With -managers it measures oc alone, as it installs with each package manager.
 // That needs the packages' registries, and so runs outside such a namespace:
 //
@@ -26,8 +31,8 @@ import (
 )
 
 type settings struct {
-	tools, modules, managers string
-	rounds, scale            int
+	tools, modules, managers, release string
+	rounds, scale                     int
 }
 
 func main() {
@@ -35,6 +40,7 @@ func main() {
 	flag.StringVar(&s.tools, "tools", "oc,crane,buildah", "the tools to run")
 	flag.StringVar(&s.modules, "modules", "", "a node_modules to copy, instead of installing the starter's")
 	flag.StringVar(&s.managers, "managers", "", "the package managers to measure, instead of the tools")
+	flag.StringVar(&s.release, "release", "", "a commit whose oc to measure the whole command against, instead of the tools")
 	flag.IntVar(&s.rounds, "rounds", 3, "how many times each tool runs, in turn with the others")
 	flag.IntVar(&s.scale, "scale", 1, "how many copies of the dependencies the project has")
 	flag.Parse()
@@ -64,6 +70,9 @@ func benchmark(ctx context.Context, s settings) error {
 	defer os.RemoveAll(work) // it is in the temporary folder
 	if s.managers != "" {
 		return benchmarkManagers(ctx, work, strings.Split(s.managers, ","))
+	}
+	if s.release != "" {
+		return benchmarkRelease(ctx, work, s)
 	}
 	if err := prepare(ctx, work, s); err != nil {
 		return err

@@ -10,6 +10,21 @@ import (
 	"time"
 )
 
+// withRegistry gives a round an empty folder for its cache, and a repository in an empty registry.
+func withRegistry(ctx context.Context, work string, use func(state, repository string) error) error {
+	state, err := os.MkdirTemp(work, "")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(state) // it goes with work at the latest
+	host, stop, err := startRegistry(ctx, state)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return use(state, host+"/bench")
+}
+
 // startRegistry runs an empty registry. It stays in the benchmark's session, so
 // that the scheduler ranks it with the tool that it serves.
 func startRegistry(ctx context.Context, dir string) (host string, stop func(), err error) {

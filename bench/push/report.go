@@ -64,3 +64,19 @@ func report(tools []string, results map[string][]round) {
 		}
 	}
 }
+
+// reportRelease prints medians. It has no CPU time, which would lack that of the brains in their sandboxes.
+func reportRelease(results map[string][]round) {
+	fmt.Println("| Push | This checkout s (range) | The release s (range) | Ratio | Target |\n|---|---|---|---|---|")
+	for push, row := range [bump]struct {
+		name   string
+		target float64
+	}{cold: {"Cold", 0.6}, unchanged: {"Unchanged", 0.2}, edit: {"After an edit", 1}} {
+		fmt.Printf("| %s |", row.name)
+		for _, r := range [][]round{results[ours], results[released]} {
+			times := sorted(r, seconds(push))
+			fmt.Printf(" %.1f (%.1f-%.1f) |", median(r, seconds(push)), times[0], slices.Max(times))
+		}
+		fmt.Printf(" %.2f | %g |\n", median(results[ours], seconds(push))/median(results[released], seconds(push)), row.target)
+	}
+}

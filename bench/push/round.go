@@ -57,30 +57,22 @@ type round struct {
 	imageSize float64
 }
 
-// runRound gives a tool an empty cache and an empty registry.
 func runRound(ctx context.Context, work, tool string) (result round, err error) {
-	state, err := os.MkdirTemp(work, "")
-	if err != nil {
-		return round{}, err
-	}
-	defer os.RemoveAll(state) // it goes with work at the latest
-	host, stop, err := startRegistry(ctx, state)
-	if err != nil {
-		return round{}, err
-	}
-	defer stop()
-	project, repository := filepath.Join(work, "project"), host+"/bench"
-	for i, change := range changes {
-		// What the last run left to be written must not slow this one.
-		if _, err := shell(ctx, project, change.script+"\nsync"); err != nil {
-			return round{}, err
+	err = withRegistry(ctx, work, func(state, repository string) error {
+		project := filepath.Join(work, "project")
+		for i, change := range changes {
+			// What the last run left to be written must not slow this one.
+			if _, err := shell(ctx, project, change.script+"\nsync"); err != nil {
+				return err
+			}
+			result.pushes[i], err = measure(ctx, project, scripts[tool], "STATE="+state, "REPO="+repository, "VERSION="+change.version)
+			if err != nil {
+				return err
+			}
 		}
-		result.pushes[i], err = measure(ctx, project, scripts[tool], "STATE="+state, "REPO="+repository, "VERSION="+change.version)
-		if err != nil {
-			return round{}, err
-		}
-	}
-	result.imageSize, err = imageSize(ctx, repository+":"+changes[cold].version)
+		result.imageSize, err = imageSize(ctx, repository+":"+changes[cold].version)
+		return err
+	})
 	return result, err
 }
 

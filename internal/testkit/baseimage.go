@@ -3,6 +3,7 @@ package testkit
 import (
 	"archive/tar"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -30,50 +31,78 @@ const imageBin = "/usr/local/bin"
 // Debian's, and comes with its standard library.
 func BaseImage(t testing.TB, programs ...string) v1.Image {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatalf("building a base image: %v", err)
-		}
-	}
-	sources := map[string]string{}
+	Need(t, "ldd")
 	for _, name := range programs {
 		if name == "python3" {
-			maps.Copy(sources, pythonFiles(t))
-			continue
+			name = SystemPython
 		}
-		program, err := filepath.EvalSymlinks(Need(t, name))
-		must(err)
-		sources[path.Join(imageBin, name)] = program
-		maps.Copy(sources, libraries(t, program))
+		Need(t, name)
 	}
-	archive := filepath.Join(t.TempDir(), "base.tar.gz")
-	must(writeLayer(archive, sources))
+	// Under the race detector, really compressing node takes a minute.
+	image, err := BuildBaseImage(t.Context(), t.TempDir(), gzip.NoCompression, programs...)
+	if err != nil {
+		t.Fatalf("building a base image: %v", err)
+	}
+	return image
+}
+
+// BuildBaseImage is BaseImage outside a test. It keeps the layer in dir, at this level of gzip.
+func BuildBaseImage(ctx context.Context, dir string, level int, programs ...string) (v1.Image, error) {
+	sources := map[string]string{}
+	for _, name := range programs {
+		files, err := programFiles(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(sources, files)
+	}
+	archive := filepath.Join(dir, "base.tar.gz")
+	if err := writeLayer(archive, level, sources); err != nil {
+		return nil, err
+	}
 	layer, err := tarball.LayerFromFile(archive)
-	must(err)
+	if err != nil {
+		return nil, err
+	}
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS:           "linux",
 		Architecture: runtime.GOARCH,
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config:       v1.Config{Env: []string{"PATH=/usr/local/bin:/usr/bin:/bin"}},
 	})
-	must(err)
-	image, err = mutate.AppendLayers(image, layer)
-	must(err)
-	return image
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, layer)
+}
+
+// programFiles maps places in the image to a program and all that it needs.
+func programFiles(ctx context.Context, name string) (map[string]string, error) {
+	if name == "python3" {
+		return pythonFiles(ctx)
+	}
+	program, err := exec.LookPath(name)
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found := libraries(ctx, program)
+	found[path.Join(imageBin, name)] = program
+	return found, nil
 }
 
 // SystemPython is Debian's, whatever else is on PATH.
 const SystemPython = "/usr/bin/python3"
 
 // pythonFiles leaves out bytecode, and what only building or testing Python needs.
-func pythonFiles(t testing.TB) map[string]string {
-	t.Helper()
-	program, err := filepath.EvalSymlinks(Need(t, SystemPython))
+func pythonFiles(ctx context.Context) (map[string]string, error) {
+	program, err := filepath.EvalSymlinks(SystemPython)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	found := libraries(t, program)
+	found := libraries(ctx, program)
 	found[path.Join(imageBin, path.Base(program))] = program
 	library := path.Join("/usr/lib", path.Base(program))
 	err = filepath.WalkDir(library, func(name string, entry fs.DirEntry, err error) error {
@@ -88,11 +117,11 @@ func pythonFiles(t testing.TB) map[string]string {
 		return nil
 	})
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	extensions, _ := filepath.Glob(library + "/lib-dynload/_[bchlsu]*.so")
 	for _, extension := range extensions {
-		maps.Copy(found, libraries(t, extension))
+		maps.Copy(found, libraries(ctx, extension))
 	}
 	// Wheels may count on these.
 	for _, name := range []string{"libgcc_s.so.1", "libstdc++.so.6"} {
@@ -101,7 +130,7 @@ func pythonFiles(t testing.TB) map[string]string {
 			found[place] = place
 		}
 	}
-	return found
+	return found, nil
 }
 
 var unusedByPython = regexp.MustCompile(`^(__pycache__|config-.*|test|lib2to3|ensurepip|pydoc_data)$`)
@@ -109,10 +138,9 @@ var unusedByPython = regexp.MustCompile(`^(__pycache__|config-.*|test|lib2to3|en
 var lddLine = regexp.MustCompile(`(?m)(/.*) \(0x[0-9a-f]+\)$`)
 
 // libraries maps places in the image to the files that a program loads.
-func libraries(t testing.TB, program string) map[string]string {
-	t.Helper()
+func libraries(ctx context.Context, program string) map[string]string {
 	// For a static program ldd fails, and lists nothing.
-	listing, _ := exec.CommandContext(t.Context(), Need(t, "ldd"), program).Output()
+	listing, _ := exec.CommandContext(ctx, "ldd", program).Output()
 	found := map[string]string{}
 	for _, match := range lddLine.FindAllStringSubmatch(string(listing), -1) {
 		place := match[1]
@@ -137,7 +165,7 @@ func glibcCompanions(dir string) map[string]string {
 	return found
 }
 
-func writeLayer(archive string, sources map[string]string) error {
+func writeLayer(archive string, level int, sources map[string]string) error {
 	headers := map[string]*tar.Header{
 		"/bin":     {Typeflag: tar.TypeSymlink, Linkname: "usr/local/bin", Mode: 0o777},
 		"/usr/bin": {Typeflag: tar.TypeSymlink, Linkname: "local/bin", Mode: 0o777},
@@ -160,8 +188,7 @@ func writeLayer(archive string, sources map[string]string) error {
 		return err
 	}
 	defer file.Close()
-	// Under the race detector, really compressing node takes a minute.
-	compressed, err := gzip.NewWriterLevel(file, gzip.NoCompression)
+	compressed, err := gzip.NewWriterLevel(file, level)
 	if err != nil {
 		return err
 	}
