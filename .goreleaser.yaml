@@ -5,12 +5,12 @@ project_name: oc-runtime
 
 env:
   - CGO_ENABLED=0
-  # Every time in a release is the commit's, so that it can be built again byte for byte.
-  - SOURCE_DATE_EPOCH={{ .CommitTimestamp }}
 
+# Every time in a release is the commit's, so that it can be built again byte for byte.
 before:
   hooks:
-    - go run -trimpath ./internal/cli/manual generated
+    # Not in env, whose templates are filled in before git is read.
+    - sh -c 'SOURCE_DATE_EPOCH=$(git log -1 --no-show-signature --format=%ct) TZ=UTC go run -trimpath ./internal/cli/manual generated'
 
 builds:
   - main: ./cmd/oc

@@ -5,6 +5,7 @@ name: runtime
 on:
   pull_request:
   push:
+    branches: [main] # your default branch, whose cache all other runs can read
     tags: ["v*"]
 
 permissions:
