@@ -9,7 +9,7 @@ inputs:
     description: The folder that holds runtime.yaml
     default: .
   strict:
-    description: For validate, true to fail on warnings too
+    description: For validate and push, true to fail on warnings too
     default: "false"
   deep:
     description: For validate and push, true to stage faults at every point of a turn too, which takes minutes
@@ -26,6 +26,9 @@ inputs:
     description: The version to push. By default the tag's last part, less a leading v; without a tag, the one in runtime.yaml
   channel:
     description: A channel to point at the pushed version
+  sign:
+    description: For push, true to sign with the cosign on PATH, with COSIGN_KEY or else keyless
+    default: "false"
   platform:
     description: What to build for, instead of image.platforms
   registry:
@@ -89,6 +92,7 @@ runs:
         INPUT_REPOSITORY: ${{ inputs.repository }}
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_CHANNEL: ${{ inputs.channel }}
+        INPUT_SIGN: ${{ inputs.sign }}
         INPUT_PLATFORM: ${{ inputs.platform }}
         INPUT_REGISTRY: ${{ inputs.registry }}
         INPUT_USERNAME: ${{ inputs.username }}

@@ -14,14 +14,14 @@ fail() {
 # flag NAME VALUE adds a flag, unless its value is empty.
 flag() { [[ -z $2 ]] || args+=("--$1=$2"); }
 
-# An oc from oc-path may be older than that flag.
-deep() { [[ $INPUT_DEEP == false ]] || flag deep "$INPUT_DEEP"; }
+# switch NAME VALUE leaves out what is false, since an oc from oc-path may be older than that flag.
+switch() { [[ $2 == false ]] || flag "$@"; }
 
 # check COMMAND runs validate or test.
 check() {
   local args=(runtime "$1")
   [[ $1 != validate ]] || flag strict "$INPUT_STRICT"
-  [[ $1 != validate ]] || deep
+  [[ $1 != validate ]] || switch deep "$INPUT_DEEP"
   flag junit "$INPUT_JUNIT"
   flag env-file "$INPUT_ENV_FILE"
   "$INPUT_OC" "${args[@]}" -- "$INPUT_DIRECTORY"
@@ -47,7 +47,9 @@ push() {
   flag version "${INPUT_VERSION:-${tag#v}}"
   flag channel "$INPUT_CHANNEL"
   flag platform "$INPUT_PLATFORM"
-  deep
+  switch strict "$INPUT_STRICT"
+  switch deep "$INPUT_DEEP"
+  switch sign "$INPUT_SIGN"
   reference=$("$INPUT_OC" "${args[@]}" -- "$INPUT_DIRECTORY")
   if [[ $reference == local/* ]]; then
     echo "::warning::The image went to this runner's own store. Set repository to publish it."

@@ -26,7 +26,7 @@ func TestRelease(t *testing.T) {
 	runStories(t, "release", commands{
 		"hosted-registry": hosted.start, "hosted-state": hosted.printState,
 		"registry": startRegistry, "refusing-registry": startRefusingRegistry, "no-registry": startNoRegistry,
-		"runtime": writeStubRuntime, "republish": republish, "type-in": typeIn,
+		"runtime": writeStubRuntime, "replace": replaceInFile, "republish": republish, "type-in": typeIn,
 	})
 }
 

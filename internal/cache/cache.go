@@ -31,8 +31,8 @@ const format = "v1"
 // Kind is a class of items, and the name of their folder.
 type Kind string
 
-// Layers and Bases hold records, which refer to Blobs, and Comparisons those of which
-// of a project's packages are as they were installed. The others hold folders:
+// Layers and Bases hold records, which refer to Blobs, Comparisons those of which of a project's
+// packages are as they were installed, and Reports how an image did in a push's checks. The others hold folders:
 // installs, layers that were unpacked to be run, and the root file systems
 // that are made of hard links into those.
 const (
@@ -40,6 +40,7 @@ const (
 	Layers      Kind = "layers"
 	Bases       Kind = "bases"
 	Comparisons Kind = "comparisons"
+	Reports     Kind = "reports"
 	Installs    Kind = "installs"
 	Unpacked    Kind = "unpacked"
 	Roots       Kind = "roots"
@@ -85,7 +86,7 @@ func Open(ctx context.Context, home string, environ []string) (_ *Cache, err err
 		return nil, fmt.Errorf("locking the build cache: %w", err)
 	}
 	fsutil.SweepTemps(c.path(unfinished, ""), scratchPrefix)
-	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Comparisons, Installs, Unpacked, Roots} {
+	for _, kind := range []Kind{unfinished, Blobs, Layers, Bases, Comparisons, Reports, Installs, Unpacked, Roots} {
 		if err := os.MkdirAll(c.path(kind, ""), 0o700); err != nil {
 			return nil, errors.Join(fmt.Errorf("creating the build cache: %w", err), c.lock.Close())
 		}

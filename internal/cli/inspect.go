@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -17,7 +16,6 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
-	"github.com/oc-runtime/oc/internal/validate"
 )
 
 func newInspectCommand(a *app) *cobra.Command {
@@ -36,7 +34,7 @@ none, this shows the highest version.`,
   oc runtime inspect ghcr.io/acme/reviewer:1.2.0 --attachment sbom > sbom.json`,
 		Args: argumentsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ref, err := a.inspectedRef(cmd, repository, dirArgument(args))
+			ref, dir, err := a.inspectedRef(cmd, repository, dirArgument(args))
 			if err != nil {
 				return err
 			}
@@ -44,6 +42,7 @@ none, this shows the highest version.`,
 			if err != nil {
 				return err
 			}
+			client.Gate = a.readingGate(dir)
 			if attachment != "" {
 				document, err := client.Attachment(cmd.Context(), ref, kinds[attachment])
 				if err != nil {
@@ -55,7 +54,7 @@ none, this shows the highest version.`,
 			if err != nil {
 				return err
 			}
-			return showDetails(a.ui, details)
+			return showDetails(a.ui, details, client.Gate)
 		},
 	}
 	repositoryFlag(cmd, &repository)
@@ -63,31 +62,33 @@ none, this shows the highest version.`,
 	return cmd
 }
 
-func (a *app) inspectedRef(cmd *cobra.Command, repository, argument string) (string, error) {
+// inspectedRef also returns the folder of the project whose settings apply.
+func (a *app) inspectedRef(cmd *cobra.Command, repository, argument string) (ref, dir string, err error) {
 	isDigest := strings.HasPrefix(argument, "sha256:")
 	if !isDigest && !project.Exists(argument) && registry.IsRef(argument) {
 		if cmd.Flags().Changed("repository") {
-			return "", problem.New(problem.Local, "a REF names its own repository").Hint("leave out --repository, or give only a version or a channel")
+			return "", "", problem.New(problem.Local, "a REF names its own repository").Hint("leave out --repository, or give only a version or a channel")
 		}
-		return argument, registry.CheckRuntimeRef(argument)
+		return argument, ".", registry.CheckRuntimeRef(argument)
 	}
 	dir, tag := ".", argument
 	if argument == "." || project.Exists(argument) || strings.ContainsRune(argument, os.PathSeparator) {
 		dir, tag = argument, ""
 	}
-	releases, err := a.openReleases(cmd, repository, dir)
-	switch {
+	switch releases, err := a.openReleases(cmd, repository, dir, registry.Gate{}); {
 	case err != nil:
-		return "", err
+		return "", "", err
 	case tag == "":
-		return releases.Newest(cmd.Context())
+		ref, err = releases.Newest(cmd.Context())
+		return ref, dir, err
 	case isDigest:
-		return releases.String() + "@" + tag, nil
+		return releases.String() + "@" + tag, dir, nil
+	default:
+		return releases.String() + ":" + tag, dir, nil
 	}
-	return releases.String() + ":" + tag, nil
 }
 
-func showDetails(u *ui.UI, d *registry.Details) error {
+func showDetails(u *ui.UI, d *registry.Details, gate registry.Gate) error {
 	for _, reason := range d.Unreadable {
 		u.Warnf("%s", registryText(reason))
 	}
@@ -103,6 +104,7 @@ func showDetails(u *ui.UI, d *registry.Details) error {
 	field("Reference", phrase.Safe(d.Reference))
 	field("Channels", u.OutStyle.Accent(cmp.Or(strings.Join(d.Channels, ", "), "none")))
 	field("Source", describeOrigin(d.Source))
+	field("Signature", describeSignature(u, d.Signature, gate))
 	if d.SBOM == nil {
 		field("SBOM", "none")
 	} else {
@@ -114,6 +116,9 @@ func showDetails(u *ui.UI, d *registry.Details) error {
 		} else {
 			field("", line)
 		}
+	}
+	for _, report := range d.OtherReports {
+		field("Also", summarizeConformance(u, report)+describeProvenance(report))
 	}
 	for _, image := range d.Images {
 		u.Println("")
@@ -139,28 +144,4 @@ func describeOrigin(source *registry.Source) string {
 		origin += " with uncommitted changes"
 	}
 	return origin + ", pushed " + timeAgo(source.PushedAt)
-}
-
-// describeConformance returns a summary, and then a line for each check that failed or warned.
-func describeConformance(u *ui.UI, report *registry.Conformance) []string {
-	if report == nil {
-		return []string{"none"}
-	}
-	verdict := u.OutStyle.Good("pass")
-	if !report.OK {
-		verdict = u.OutStyle.Bad("fail")
-	}
-	counts, lines := map[string]int{}, []string{""}
-	for _, check := range report.Checks {
-		counts[check.Status]++
-		if style, notable := map[string]ui.Style{"fail": u.OutStyle.Bad, "warn": u.OutStyle.Warn}[check.Status]; notable {
-			lines = append(lines, style(check.Status)+" "+registryText(check.ID+": "+check.Message))
-		}
-	}
-	lines[0] = fmt.Sprintf("%s, on the %s: %d passed, %d failed, %d warned, %d skipped", verdict,
-		registryText(cmp.Or(report.Subject, "runtime")), counts["pass"], counts["fail"], counts["warn"], counts["skip"])
-	if slices.ContainsFunc(report.Checks, func(check registry.CheckResult) bool { return validate.Group(check.ID) == validate.DeepGroup }) {
-		lines[0] += ", with --deep"
-	}
-	return lines
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,14 +27,18 @@ func newListCommand(a *app) *cobra.Command {
 		Args:              argumentsAsInUse,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			releases, err := a.openReleases(cmd, repository, dirArgument(args))
+			releases, err := a.openReleases(cmd, repository, dirArgument(args), a.readingGate(dirArgument(args)))
 			if err != nil {
 				return err
 			}
 			listing, err := releases.List(cmd.Context())
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
+			}
+			if err := listing.Unverified(); err != nil {
+				a.ui.Warnf("%s", registryText(err.Error()))
+			}
+			switch {
 			case a.ui.JSON:
 				return a.ui.PrintJSON(listing)
 			case history:
@@ -53,21 +58,30 @@ func showVersions(u *ui.UI, listing *registry.Listing) {
 	verdicts := map[registry.Verdict]ui.Style{
 		registry.Passed: u.OutStyle.Good, registry.Failed: u.OutStyle.Bad, registry.NoReport: u.OutStyle.Faint, registry.Unreadable: u.OutStyle.Warn,
 	}
+	header := []string{"VERSION", "CHANNELS", "REPORT", "PUSHED", "DIGEST"}
+	anySigned := slices.ContainsFunc(listing.Versions, func(v registry.VersionInfo) bool { return v.Signature != registry.Unsigned })
+	if anySigned {
+		header = slices.Insert(header, 3, "SIGNATURE")
+	}
 	var rows [][]string
 	for _, v := range listing.Versions {
 		report := verdicts[v.Report](string(v.Report))
-		if v.Report == registry.Passed && validate.Subject(v.Subject) == validate.SubjectSource {
-			report += u.OutStyle.Warn(" (source)")
+		if v.Report == registry.Passed {
+			report += describePass(u, v)
 		}
-		rows = append(rows, []string{
+		row := []string{
 			u.OutStyle.Bold(v.Version), u.OutStyle.Accent(cmp.Or(strings.Join(v.Channels, ","), "-")),
 			report, timeAgo(v.PushedAt), briefDigest(v.Digest.String()),
-		})
+		}
+		if anySigned {
+			row = slices.Insert(row, 3, paintSignature(u, v.Signature))
+		}
+		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
 		u.Progressf("%s has no versions yet; `oc runtime push` publishes one", listing.Repository)
 	} else {
-		u.Table([]string{"VERSION", "CHANNELS", "REPORT", "PUSHED", "DIGEST"}, rows)
+		u.Table(header, rows)
 	}
 	for _, channel := range listing.Channels {
 		if channel.Version == "" {
@@ -77,6 +91,27 @@ func showVersions(u *ui.UI, listing *registry.Listing) {
 	if len(listing.OtherTags) > 0 {
 		u.Progressf("other tags: %s", registryText(strings.Join(listing.OtherTags, ", ")))
 	}
+}
+
+func describePass(u *ui.UI, v registry.VersionInfo) (text string) {
+	if validate.Subject(v.Subject) == validate.SubjectSource {
+		text += u.OutStyle.Warn(" (source)")
+	}
+	if v.Strict {
+		text += ", strict"
+	}
+	if v.Deep {
+		text += ", deep"
+	}
+	return text
+}
+
+func paintSignature(u *ui.UI, signature registry.Signature) string {
+	style, notable := map[registry.Signature]ui.Style{registry.Verified: u.OutStyle.Good, registry.Untrusted: u.OutStyle.Bad}[signature]
+	if !notable {
+		return string(signature)
+	}
+	return style(string(signature))
 }
 
 func showChannelHistory(u *ui.UI, listing *registry.Listing) {

@@ -10,6 +10,8 @@ import (
 	"github.com/oc-runtime/oc/internal/registry"
 )
 
+const forceUsage = "move the channel even without the report that it needs"
+
 func newPromoteCommand(a *app) *cobra.Command {
 	var repository, channel string
 	var force bool
@@ -18,14 +20,15 @@ func newPromoteCommand(a *app) *cobra.Command {
 		Short: "Point a channel at a version",
 		Long: `Point a channel at a published version, and print repository@digest.
 
-The version needs a passing conformance report, which push attaches. Sessions
-that have begun stay on their build; new ones get this one.`,
+The version needs a passing conformance report, which push attaches, and whatever
+"release" in runtime.yaml asks for. Sessions that have begun stay on their build;
+new ones get this one.`,
 		Example: `  oc runtime promote 1.2.0
   oc runtime promote 1.3.0-rc.1 --channel canary --repository ghcr.io/acme/reviewer`,
 		Args:              argumentsAsInUse,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			releases, err := a.openReleases(cmd, repository, dirArgument(args[1:]))
+			releases, err := a.openForMove(cmd, repository, dirArgument(args[1:]))
 			if err != nil {
 				return err
 			}
@@ -41,14 +44,14 @@ that have begun stay on their build; new ones get this one.`,
 	}
 	repositoryFlag(cmd, &repository)
 	cmd.Flags().StringVar(&channel, "channel", registry.DefaultChannel, "the channel to move")
-	cmd.Flags().BoolVar(&force, "force", false, "promote a version that has no passing report")
+	cmd.Flags().BoolVar(&force, "force", false, forceUsage)
 	return cmd
 }
 
 func showMove(u *ui.UI, outcome string, move registry.Move) error {
 	now := releaseName(move.Version, move.Digest)
 	if move.Forced {
-		u.Warnf("%s has no passing conformance report", now)
+		u.Warnf("%s has no passing conformance report that would admit it", now)
 	}
 	if u.JSON {
 		return u.PrintJSON(move)

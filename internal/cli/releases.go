@@ -16,12 +16,40 @@ func repositoryFlag(cmd *cobra.Command, repository *string) {
 	cmd.Flags().StringVar(repository, "repository", "", "use registry/repo, oci:PATH or local/NAME, instead of the one in runtime.yaml")
 }
 
+// releaseGate is that of the project in dir, whichever repository is named. The current folder need not be a project.
+func (a *app) releaseGate(dir string) (registry.Gate, error) {
+	if dir == "." && !project.Exists(dir) {
+		return registry.Gate{}, nil
+	}
+	p, err := project.Load(dir)
+	if err != nil {
+		return registry.Gate{}, err
+	}
+	return registry.NewGate(p, a.environ), nil
+}
+
+// readingGate is releaseGate for a command that moves nothing. With none, no signature is shown as verified.
+func (a *app) readingGate(dir string) registry.Gate {
+	gate, _ := a.releaseGate(dir) // a command that needs the project says what is wrong with it
+	return gate
+}
+
+// openForMove is openReleases for a command that moves a channel.
+func (a *app) openForMove(cmd *cobra.Command, repository, dir string) (*registry.Repository, error) {
+	gate, err := a.releaseGate(dir)
+	if err != nil {
+		return nil, err
+	}
+	return a.openReleases(cmd, repository, dir, gate)
+}
+
 // openReleases returns the repository that --repository names, or else that of the project in dir.
-func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registry.Repository, error) {
+func (a *app) openReleases(cmd *cobra.Command, repository, dir string, gate registry.Gate) (*registry.Repository, error) {
 	client, err := a.registryClient()
 	if err != nil {
 		return nil, err
 	}
+	client.Gate = gate
 	// An empty flag is an error too: an unset variable must not move a channel elsewhere.
 	given := cmd.Flags().Changed("repository")
 	if given && repository != "local" {

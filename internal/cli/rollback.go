@@ -10,11 +10,13 @@ import (
 
 func newRollbackCommand(a *app) *cobra.Command {
 	var repository, channel string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "rollback [DIR]",
 		Short: "Point a channel at the version that it held before",
 		Long: `Point a channel at the version that it held before, and print repository@digest.
-Each further rollback goes one further back.
+Each further rollback goes one further back. That version must meet any "release"
+in runtime.yaml.
 
 A channel's history is kept in its repository, so this works from any machine.`,
 		Example: `  oc runtime rollback
@@ -26,11 +28,11 @@ A channel's history is kept in its repository, so this works from any machine.`,
 			if project.CheckVersion(dir) == nil && !project.Exists(dir) {
 				return problem.New(problem.Local, "rollback takes no version").Hint("to choose one, run `oc runtime promote %s`", dir)
 			}
-			releases, err := a.openReleases(cmd, repository, dir)
+			releases, err := a.openForMove(cmd, repository, dir)
 			if err != nil {
 				return err
 			}
-			move, err := releases.Rollback(cmd.Context(), channel)
+			move, err := releases.Rollback(cmd.Context(), channel, force)
 			if err != nil {
 				return err
 			}
@@ -44,5 +46,6 @@ A channel's history is kept in its repository, so this works from any machine.`,
 	}
 	repositoryFlag(cmd, &repository)
 	cmd.Flags().StringVar(&channel, "channel", registry.DefaultChannel, "the channel to move")
+	cmd.Flags().BoolVar(&force, "force", false, forceUsage)
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/kballard/go-shellquote"
@@ -23,6 +24,7 @@ import (
 type validateOptions struct {
 	playFlags
 	deepFlags
+	attachFlags
 	only            []string
 	strict, managed bool
 	// scenariosAlone leaves out the built-in checks, as test does.
@@ -41,6 +43,10 @@ func (o *validateOptions) register(cmd *cobra.Command, defaultScenarios string) 
 	o.playFlags.register(cmd, defaultScenarios)
 	cmd.Flags().StringVar(&o.junit, "junit", "", "also write the report to `FILE` as JUnit XML")
 	_ = cmd.MarkFlagFilename("junit", "xml")
+}
+
+func (o *validateOptions) registerStrict(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.strict, "strict", false, "also fail on a warning, and on a \"must\" check that was skipped")
 }
 
 func newValidateCommand(a *app) *cobra.Command {
@@ -63,7 +69,7 @@ The exit code is 2 if a "must" check fails.`,
   oc runtime validate --deep
   oc runtime validate --only 'cancel.*'
   oc runtime validate --explain cancel.idle
-  oc runtime validate local/reviewer:stable
+  oc runtime validate local/reviewer:stable --attach
   oc runtime validate --url http://127.0.0.1:8080`,
 		Args: argumentsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -81,12 +87,13 @@ The exit code is 2 if a "must" check fails.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.only, "only", nil, "run only the checks that match `GLOB`, or a group; repeat it for several")
-	flags.BoolVar(&options.strict, "strict", false, "also fail on a warning, and on a \"must\" check that was skipped")
+	options.registerStrict(cmd)
 	flags.StringVar(&options.url, "url", "", "check the brain that is already running at `URL`")
 	flags.BoolVar(&list, "list", false, "list the checks, and run none")
 	flags.StringVar(&explain, "explain", "", "show the rule and the fix of the check `ID`")
 	options.register(cmd, "scenarios/ of DIR")
 	options.registerDeep(cmd)
+	options.registerAttach(cmd)
 	cmd.MarkFlagsMutuallyExclusive("url", "env")
 	cmd.MarkFlagsMutuallyExclusive("url", "env-file")
 	cmd.MarkFlagsMutuallyExclusive("list", "explain", "url")
@@ -104,7 +111,7 @@ func (o validateOptions) check(cmd *cobra.Command) error {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "":
 		return problem.New(problem.Local, "--url is not the plain HTTP address of a brain").Hint("write it as http://127.0.0.1:8080, without /healthz or /turn")
 	}
-	return cmp.Or(o.playFlags.check(cmd), o.checkDeep(cmd, o.only))
+	return cmp.Or(o.playFlags.check(cmd), o.checkDeep(cmd, o.only), o.checkAttach(cmd))
 }
 
 func (a *app) validate(ctx context.Context, args []string, options validateOptions) error {
@@ -123,7 +130,15 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		return err
 	}
 	defer t.Close()
-	report, runErr := a.validateTarget(ctx, loader, t, options)
+	attach, err := a.attacher(ctx, t, options.attachFlags)
+	if err != nil {
+		return err
+	}
+	plan, run, err := a.prepareChecks(ctx, loader, t, options)
+	if err != nil {
+		return err
+	}
+	report, runErr := a.runChecks(ctx, plan, run)
 	if report == nil {
 		return runErr
 	}
@@ -135,24 +150,27 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 	if err == nil {
 		err = a.exportReport(report, options.junit)
 	}
+	if err == nil && runErr == nil {
+		err = attach(report)
+	}
 	return cmp.Or(runErr, err, reportError(report, options))
 }
 
-// validateTarget builds a target if it is source, and checks it, with progress
-// on stderr. A report that is not OK is no error: see reportError. An interrupted run may give both.
-func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *target.Target, options validateOptions) (*validate.Report, error) {
+// prepareChecks chooses the checks, and builds or unpacks the target.
+func (a *app) prepareChecks(ctx context.Context, loader target.Loader, t *target.Target, options validateOptions) (*validate.Plan, validate.Options, error) {
 	env, err := options.env.read(a.environ)
 	if err != nil {
-		return nil, err
+		return nil, validate.Options{}, err
 	}
-	plan, run, err := validate.Job{
+	return validate.Job{
 		Scenarios: options.scenarios, ScenariosAlone: options.scenariosAlone, Deep: options.deep, Only: options.only, Arguments: options.sameBrain(),
 		Source: options.source, Sandbox: options.sandbox, URL: options.url, Env: env, Strict: options.strict, Managed: options.managed,
 		Timeout: options.timeout, Budget: options.budget, Parallel: options.parallel, Seed: options.seed, Loaded: options.loaded, Built: options.built,
 	}.Prepare(ctx, loader, t)
-	if err != nil {
-		return nil, err
-	}
+}
+
+// runChecks shows its progress on stderr. A report that is not OK is no error: see reportError. An interrupted run may give both.
+func (a *app) runChecks(ctx context.Context, plan *validate.Plan, run validate.Options) (*validate.Report, error) {
 	progress := &checkProgress{style: a.ui.ErrStyle, checks: plan.Selected}
 	run.Decided = progress.decided
 	if plan.Deep() {
@@ -161,7 +179,11 @@ func (a *app) validateTarget(ctx context.Context, loader target.Loader, t *targe
 		defer a.ui.Periodically(progress.deep.String)()
 	}
 	defer a.ui.Live(progress.render)()
-	return plan.Run(ctx, run)
+	report, err := plan.Run(ctx, run)
+	if build := describeBuild(a.version); report != nil {
+		report.Provenance = validate.Provenance{OC: build.Version, Platform: build.Platform, Sandbox: run.Hands.Engine, CheckedAt: time.Now().UTC().Truncate(time.Millisecond)}
+	}
+	return report, err
 }
 
 // sameBrain is the arguments that a command in a hint needs, to run the brain that this one ran.

@@ -46,6 +46,7 @@ func (c *Config) check(file *yamlfile.File) error {
 		c.Hands.check(file),
 		c.Gateway.check(file),
 		c.Image.check(file),
+		c.Release.check(file),
 	)
 }
 

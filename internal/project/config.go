@@ -22,6 +22,7 @@ type Config struct {
 	Gateway         Gateway           `yaml:"gateway" json:"gateway"`
 	Validate        Validate          `yaml:"validate" json:"validate"`
 	Image           Image             `yaml:"image" json:"-"`
+	Release         Release           `yaml:"release" json:"-"`
 }
 
 // Agent is what a local session sends to the brain.

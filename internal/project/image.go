@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,8 @@ type Image struct {
 	Repository   string       `yaml:"repository"`
 	Platforms    []string     `yaml:"platforms"`
 	Dependencies Dependencies `yaml:"dependencies"`
+	// Source is the address of the project's source, by which GHCR links a package to its repository.
+	Source string `yaml:"source"`
 	// Context is the folder that becomes /app, from the project's.
 	Context string `yaml:"context"`
 	// InstallScripts says whether npm packages' install scripts run. If it is
@@ -102,6 +105,9 @@ func (i *Image) fillDefaults() {
 func (i *Image) check(file *yamlfile.File) error {
 	if _, err := ParsePlatforms(i.Platforms); err != nil {
 		return file.Errorf("image.platforms", "%w", err)
+	}
+	if source, err := url.Parse(i.Source); i.Source != "" && (err != nil || !strings.HasPrefix(source.Scheme, "http") || source.Host == "" || source.User != nil) {
+		return file.Errorf("image.source", "image.source is not a plain web address").Hint("write it as https://github.com/acme/reviewer, with no user or token")
 	}
 	if i.Dependencies != "" {
 		err := yamlfile.OneOf(file, "image.dependencies", &i.Dependencies,

@@ -17,6 +17,8 @@ const (
 	LabelSDK             = "dev.opencomputer.runtime.sdk"
 	// LabelConfig holds Config as JSON, so that an image runs without its source.
 	LabelConfig = "dev.opencomputer.runtime.config"
+	// LabelSource is there only with image.source.
+	LabelSource = "org.opencontainers.image.source"
 )
 
 const labelFormat = 1
@@ -24,7 +26,7 @@ const labelFormat = 1
 // Labels returns the labels of an image built from c.
 func (c Config) Labels() map[string]string {
 	config, _ := json.Marshal(c) // strings and numbers always encode
-	return map[string]string{
+	labels := map[string]string{
 		"org.opencontainers.image.title":   c.Name,
 		"org.opencontainers.image.version": c.Version,
 		LabelFormat:                        strconv.Itoa(labelFormat),
@@ -34,10 +36,14 @@ func (c Config) Labels() map[string]string {
 		LabelSDK:                           string(c.SDK),
 		LabelConfig:                        string(config),
 	}
+	if c.Image.Source != "" {
+		labels[LabelSource] = c.Image.Source
+	}
+	return labels
 }
 
 // FromLabels returns the Config that an image was built from, checked as a
-// runtime.yaml is. Setup, Build and Image are not kept in an image.
+// runtime.yaml is. Setup, Build, Image and Release are not kept in an image.
 func FromLabels(labels map[string]string) (Config, error) {
 	format, err := strconv.Atoi(labels[LabelFormat])
 	switch {

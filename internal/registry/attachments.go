@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
@@ -28,8 +27,7 @@ const (
 
 const (
 	createdAnnotation = "org.opencontainers.image.created"
-	// kindAnnotation repeats the artifact type, which some registries get wrong in their lists.
-	kindAnnotation = "dev.opencomputer.runtime.attachment"
+	// deepAnnotation is for an early oc, which reads one report and prefers this.
 	deepAnnotation = "dev.opencomputer.runtime.deep"
 )
 
@@ -37,8 +35,12 @@ const (
 type Attachment struct {
 	Kind    AttachmentKind
 	Content []byte
-	// Deep marks a report that has the deep checks. It is attached even if there is one without them, and then counts over that.
-	Deep bool
+}
+
+func (a Attachment) report() *Conformance {
+	report := &Conformance{raw: a.Content}
+	_ = json.Unmarshal(a.Content, report) // whoever reads it back is told
+	return report
 }
 
 // Source says where a release came from. It is kept out of the image, whose
@@ -58,116 +60,117 @@ func (s Source) Attachment() (Attachment, error) {
 	return Attachment{Kind: SourceKind, Content: content}, err
 }
 
-// referrer is an attachment's manifest, and its entry in a list of referrers.
-type referrer struct {
-	manifest manifest
-	entry    v1.Descriptor
+// Inventory is the part of an SBOM that names its components.
+type Inventory struct {
+	Components []struct {
+		Type    string `json:"type"`
+		Name    string `json:"name"`
+		Version string `json:"version"`
+	} `json:"components"`
 }
 
 func kindOf(entry v1.Descriptor) AttachmentKind {
 	return AttachmentKind(cmp.Or(entry.Annotations[kindAnnotation], entry.ArtifactType))
 }
 
-func (u *uploadSet) addAttachments(subject manifest, attachments []Attachment, now time.Time) ([]referrer, error) {
-	var referrers []referrer
+// of returns the entries of a kind, the oldest first.
+func (list referrers) of(kind AttachmentKind) []v1.Descriptor {
+	entries := slices.DeleteFunc(slices.Clone(list.entries), func(entry v1.Descriptor) bool { return kindOf(entry) != kind })
+	slices.SortStableFunc(entries, func(a, b v1.Descriptor) int {
+		return cmp.Compare(a.Annotations[createdAnnotation], b.Annotations[createdAnnotation])
+	})
+	return entries
+}
+
+// lacking returns the attachments of kinds that a digest does not have yet, and a report that tells something new.
+func (r *Repository) lacking(ctx context.Context, list referrers, attachments []Attachment) (lacking []Attachment, err error) {
 	for _, attachment := range attachments {
-		kind := string(attachment.Kind)
-		annotations := map[string]string{kindAnnotation: kind, createdAnnotation: now.UTC().Format(time.RFC3339)}
-		if attachment.Deep {
+		has := len(list.of(attachment.Kind)) > 0
+		if has && attachment.Kind == Report {
+			all, err := r.attachedReports(ctx, list)
+			if problem.KindOf(err) != problem.Local {
+				return nil, err
+			}
+			has = all.cover(attachment.report())
+		}
+		if !has {
+			lacking = append(lacking, attachment)
+		}
+	}
+	return lacking, nil
+}
+
+// attach stores the attachments that are lacking, which leaves out those that an interrupted push got as far as.
+func (r *Repository) attach(ctx context.Context, subject manifest, attachments []Attachment) (referrers, error) {
+	list, err := r.referrers(ctx, subject.digest)
+	if err != nil {
+		return list, err
+	}
+	if attachments, err = r.lacking(ctx, list, attachments); len(attachments) == 0 {
+		return list, err
+	}
+	// Each would otherwise send the config that they share.
+	if err := r.upload(ctx, []blob{emptyConfig()}, nil); err != nil {
+		return list, err
+	}
+	added, now := make([]v1.Descriptor, len(attachments)), time.Now().UTC().Format(time.RFC3339)
+	err = each(ctx, attachments, func(ctx context.Context, i int, attachment Attachment) (err error) {
+		annotations := map[string]string{createdAnnotation: now}
+		if attachment.Kind == Report && attachment.report().Deep() {
 			annotations[deepAnnotation] = "true"
 		}
-		m, err := u.addDocument(document{artifactType: kind, content: attachment.Content, annotations: annotations, subject: new(subject.descriptor())})
+		added[i], err = r.putDocument(ctx, "", document{artifactType: string(attachment.Kind), content: attachment.Content, annotations: annotations, subject: new(subject.descriptor())})
+		return err
+	})
+	if err != nil {
+		return list, err
+	}
+	err = r.addReferrers(ctx, &list, added)
+	return list, err
+}
+
+// attached returns the newest few documents of a kind, the oldest first.
+func (r *Repository) attached(ctx context.Context, list referrers, kind AttachmentKind, most int) (documents [][]byte, err error) {
+	entries := list.of(kind)
+	for _, entry := range entries[max(0, len(entries)-most):] {
+		content, err := r.readListed(ctx, entry)
 		if err != nil {
 			return nil, err
+		} else if content != nil {
+			documents = append(documents, content)
 		}
-		entry := m.descriptor()
-		entry.ArtifactType, entry.Annotations = kind, annotations
-		referrers = append(referrers, referrer{manifest: m, entry: entry})
 	}
-	return referrers, nil
+	if len(documents) == 0 {
+		return nil, r.refuseNewer(list, kind)
+	}
+	return documents, nil
 }
 
-// referrers lists what refers to a digest, and says whether that list is kept under a tag.
-func (r *Repository) referrers(ctx context.Context, subject v1.Hash) (entries []v1.Descriptor, byTag bool, err error) {
-	entries, err = r.store.referrers(ctx, subject)
-	byTag = errors.Is(err, errNoReferrers)
-	// A registry that gained the API later may not have taken in the old tags.
-	if !byTag && (err != nil || len(entries) > 0) {
-		return entries, false, err
+// decodeAttachment returns the newest of a kind, or nil.
+func decodeAttachment[T any](ctx context.Context, r *Repository, list referrers, kind AttachmentKind) (*T, error) {
+	documents, err := r.attached(ctx, list, kind, 1)
+	if len(documents) == 0 {
+		return nil, err
 	}
-	m, found, err := r.lookUp(ctx, referrersTag(subject))
-	if !found {
-		return nil, byTag, err
-	}
-	var index v1.IndexManifest
-	err = m.decode(&index)
-	return index.Manifests, byTag, err
+	return decode[T](r, kind, documents[0])
 }
 
-func hasKind(entries []v1.Descriptor, kind AttachmentKind, deep bool) bool {
-	return slices.ContainsFunc(entries, func(entry v1.Descriptor) bool { return kindOf(entry) == kind && (!deep || isDeep(entry)) })
-}
-
-func isDeep(entry v1.Descriptor) bool { return entry.Annotations[deepAnnotation] != "" }
-
-// lacking returns the attachments of kinds that a digest does not have yet.
-func (r *Repository) lacking(ctx context.Context, subject v1.Hash, attachments []Attachment) ([]Attachment, error) {
-	if len(attachments) == 0 {
-		return nil, nil
+func decode[T any](r *Repository, kind AttachmentKind, content []byte) (*T, error) {
+	var document T
+	if err := json.Unmarshal(content, &document); err != nil {
+		return nil, problem.New(problem.Local, "an attachment in %s, of type %s, is malformed: %w", r, kind, err).Hint("remove it from the registry, and push again")
 	}
-	entries, _, err := r.referrers(ctx, subject)
-	return slices.DeleteFunc(slices.Clone(attachments), func(a Attachment) bool { return hasKind(entries, a.Kind, a.Deep) }), err
+	return &document, nil
 }
 
-// attach stores the referrers, but for those that an interrupted push got as far as.
-func (r *Repository) attach(ctx context.Context, subject v1.Hash, referrers []referrer) error {
-	if len(referrers) == 0 {
+// refuseNewer keeps an attachment in a later format from passing for a missing one.
+func (r *Repository) refuseNewer(list referrers, kind AttachmentKind) error {
+	family, versioned := strings.CutSuffix(string(kind), "1+json")
+	newer := slices.IndexFunc(list.entries, func(entry v1.Descriptor) bool {
+		return kindOf(entry) != kind && strings.HasPrefix(string(kindOf(entry)), family)
+	})
+	if !versioned || newer < 0 {
 		return nil
 	}
-	entries, byTag, err := r.referrers(ctx, subject)
-	if err != nil {
-		return err
-	}
-	referrers = slices.DeleteFunc(referrers, func(one referrer) bool { return hasKind(entries, kindOf(one.entry), isDeep(one.entry)) })
-	err = each(ctx, referrers, func(ctx context.Context, _ int, one referrer) error {
-		return r.putManifest(ctx, one.manifest.digest.String(), one.manifest)
-	})
-	if err != nil || !byTag || len(referrers) == 0 {
-		return err
-	}
-	for _, one := range referrers {
-		entries = append(entries, one.entry)
-	}
-	index, err := encodeManifest(types.OCIImageIndex, v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: entries})
-	if err != nil {
-		return err
-	}
-	return r.putManifest(ctx, referrersTag(subject), index)
-}
-
-// attachment returns the newest attachment of a kind among entries, or nil.
-func (r *Repository) attachment(ctx context.Context, entries []v1.Descriptor, kind AttachmentKind) ([]byte, error) {
-	entries = slices.DeleteFunc(slices.Clone(entries), func(entry v1.Descriptor) bool { return kindOf(entry) != kind })
-	if len(entries) == 0 {
-		return nil, nil
-	}
-	newest := slices.MaxFunc(entries, func(a, b v1.Descriptor) int {
-		return cmp.Or(cmp.Compare(a.Annotations[deepAnnotation], b.Annotations[deepAnnotation]), cmp.Compare(a.Annotations[createdAnnotation], b.Annotations[createdAnnotation]))
-	})
-	m, found, err := r.lookUp(ctx, newest.Digest.String())
-	if !found {
-		return nil, err
-	}
-	return r.readDocument(ctx, m)
-}
-
-func (r *Repository) readDocument(ctx context.Context, m manifest) ([]byte, error) {
-	var parsed v1.Manifest
-	if err := m.decode(&parsed); err != nil {
-		return nil, err
-	}
-	if len(parsed.Layers) == 0 {
-		return nil, problem.New(problem.Local, "%s holds no document", r.place.at(m.digest.String())).Hint("remove it from the registry")
-	}
-	return r.readBlob(ctx, parsed.Layers[0].Digest)
+	return problem.New(problem.Local, "%s has an attachment in a newer format, %s", r, kindOf(list.entries[newer])).Hint("upgrade oc")
 }

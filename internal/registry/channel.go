@@ -22,7 +22,7 @@ type Move struct {
 	PreviousDigest  string `json:"previous_digest,omitempty"`
 	// Unchanged says that the channel pointed there already.
 	Unchanged bool `json:"unchanged"`
-	// Forced says that the version has no passing report.
+	// Forced says that the version lacks the report that it needs.
 	Forced bool `json:"forced,omitempty"`
 	// Unconfirmed says that a rollback happened but could not be noted as
 	// finished, so that the next one will only finish it.
@@ -36,7 +36,7 @@ func (r *Repository) newMove(channel string, from, to Step) Move {
 	}
 }
 
-// Promote points a channel at a version, which needs a passing report unless forced.
+// Promote points a channel at a version, which must pass the gate. force excuses it from its report.
 func (r *Repository) Promote(ctx context.Context, version, channel string, force bool) (move Move, err error) {
 	if err := cmp.Or(project.CheckVersion(version), CheckChannel(channel)); err != nil {
 		return Move{}, err
@@ -51,13 +51,16 @@ func (r *Repository) Promote(ctx context.Context, version, channel string, force
 			return err
 		}
 		step := Step{Action: Promoted, Version: version, Digest: target.digest.String()}
-		if h.current().Digest == step.Digest {
+		there := h.current().Digest == step.Digest
+		if !there || r.client.Gate.asksMore() {
+			if step.Forced, err = r.admit(ctx, version, target, force); err != nil {
+				return err
+			}
+		}
+		if there {
 			move = r.newMove(channel, Step{}, step)
 			move.Unchanged = true
 			return nil
-		}
-		if step.Forced, err = r.checkReport(ctx, version, target, force); err != nil {
-			return err
 		}
 		move = r.newMove(channel, h.current(), step)
 		return r.move(ctx, channel, h, step, target)
@@ -65,36 +68,15 @@ func (r *Repository) Promote(ctx context.Context, version, channel string, force
 	return move, err
 }
 
-// checkReport says whether it took force to let a version through.
-func (r *Repository) checkReport(ctx context.Context, version string, target manifest, force bool) (forced bool, err error) {
-	entries, _, err := r.referrers(ctx, target.digest)
-	if err != nil {
-		return false, err
-	}
-	report, err := decodeAttachment[Conformance](ctx, r, entries, Report)
-	switch {
-	case report != nil && report.OK:
-		return false, nil
-	case force && problem.KindOf(err) == problem.Local:
-		return true, nil
-	case err != nil:
-		return false, err
-	case report == nil:
-		return false, problem.New(problem.Runtime, "version %s of %s has no conformance report", version, r).
-			Hint("push the same source again without --skip-validate to attach one, or promote it with --force")
-	}
-	return false, problem.New(problem.Runtime, "version %s of %s failed its conformance checks", version, r).
-		Hint("see which with `oc runtime inspect %s`, or promote it with --force", r.place.at(VersionTag(version)))
-}
-
 // Rollback points a channel at what it held before. Called again it goes
 // further back, unless the call before was interrupted: then it finishes that.
-func (r *Repository) Rollback(ctx context.Context, channel string) (move Move, err error) {
+// That a channel once held a version is enough, unless the gate asks for more than a pass.
+func (r *Repository) Rollback(ctx context.Context, channel string, force bool) (move Move, err error) {
 	if err := CheckChannel(channel); err != nil {
 		return Move{}, err
 	}
 	// Looking first keeps a mistyped path from becoming a layout.
-	if _, found, err := r.lookUp(ctx, channel); err != nil {
+	if _, found, err := r.digestAt(ctx, channel); err != nil {
 		return Move{}, err
 	} else if !found {
 		return Move{}, problem.New(problem.Refused, "%s has no channel %s", r, channel).
@@ -107,9 +89,12 @@ func (r *Repository) Rollback(ctx context.Context, channel string) (move Move, e
 		}
 		finishing := h.Unconfirmed
 		if !finishing {
-			if err := r.stepBack(ctx, channel, h); err != nil {
-				return err
-			}
+			err = r.stepBack(ctx, channel, h, force)
+		} else if r.client.Gate.asksMore() {
+			_, _, err = r.readmit(ctx, channel, h.current(), force)
+		}
+		if err != nil {
+			return err
 		}
 		move = r.newMove(channel, h.before().current(), h.current())
 		h.Unconfirmed = false
@@ -120,21 +105,31 @@ func (r *Repository) Rollback(ctx context.Context, channel string) (move Move, e
 	return move, err
 }
 
-func (r *Repository) stepBack(ctx context.Context, channel string, h *history) error {
+func (r *Repository) stepBack(ctx context.Context, channel string, h *history, force bool) error {
 	step, ok := h.previous()
 	if !ok {
 		return problem.New(problem.Refused, "the channel %s of %s has nothing earlier than %s to go back to", channel, r, cmp.Or(h.current().Version, h.current().Digest)).
 			Hint("choose a version from `oc runtime list`, and use `oc runtime promote VERSION`")
 	}
-	target, found, err := r.lookUp(ctx, step.Digest)
+	target, step, err := r.readmit(ctx, channel, step, force)
 	if err != nil {
 		return err
-	} else if !found {
-		return problem.New(problem.Refused, "the channel %s held %s before, but %s no longer has it", channel, cmp.Or(step.Version, step.Digest), r).
-			Hint("choose a version from `oc runtime list`, and use `oc runtime promote VERSION`")
 	}
 	step.Action = RolledBack
 	return r.move(ctx, channel, h, step, target)
+}
+
+// readmit finds what an earlier step named. Anyone who may write to the repository can have written that step.
+func (r *Repository) readmit(ctx context.Context, channel string, step Step, force bool) (manifest, Step, error) {
+	target, found, err := r.lookUp(ctx, step.Digest)
+	switch {
+	case err == nil && !found:
+		err = problem.New(problem.Refused, "the channel %s held %s before, but %s no longer has it", channel, cmp.Or(step.Version, step.Digest), r).
+			Hint("choose a version from `oc runtime list`, and use `oc runtime promote VERSION`")
+	case err == nil && r.client.Gate.asksMore():
+		step.Forced, err = r.admit(ctx, step.Version, target, force)
+	}
+	return target, step, err
 }
 
 // move records a step, and then takes it.

@@ -22,6 +22,8 @@ type Client struct {
 	// Downloads, if set, keeps the layers that are read of what Fetch finds in a
 	// remote registry, so that none is downloaded twice.
 	Downloads *cache.Cache
+	// Gate says what a version needs before a channel may point at it, and whose reports to believe.
+	Gate Gate
 
 	home    string
 	environ []string

@@ -70,7 +70,7 @@ func TestChannelMoveCutAtEachRequest(t *testing.T) {
 			[]string{"promote 1.0.0", "promote 3.0.0", "promote 2.0.0", "promote 1.0.0"},
 		},
 		"rollback": {
-			func(t *testing.T, r *Repository) (Move, error) { return r.Rollback(t.Context(), "stable") },
+			func(t *testing.T, r *Repository) (Move, error) { return r.Rollback(t.Context(), "stable", false) },
 			[]string{"rollback 2.0.0", "promote 3.0.0", "promote 2.0.0", "promote 1.0.0"},
 		},
 	} {

@@ -1,67 +1,86 @@
 package registry
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"slices"
-	"strings"
+	"maps"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
-// Conformance is what a Report says.
-type Conformance struct {
-	OK bool `json:"ok"`
-	// Subject is what was checked: "image" or "source".
-	Subject string        `json:"subject"`
-	Checks  []CheckResult `json:"checks"`
+const (
+	// kindAnnotation repeats the artifact type, which some registries refuse, and others get wrong in their lists.
+	kindAnnotation = "dev.opencomputer.runtime.attachment"
+	// contentAnnotation has the document's digest, which spares a reader the manifest.
+	contentAnnotation = "dev.opencomputer.runtime.content"
+
+	emptyConfigType = "application/vnd.oci.empty.v1+json"
+)
+
+// document is one JSON file, to be stored as an OCI artifact.
+type document struct {
+	artifactType string
+	content      []byte
+	annotations  map[string]string
+	subject      *v1.Descriptor
 }
 
-// CheckResult is one line of a Report.
-type CheckResult struct {
-	ID         string  `json:"id"`
-	Level      string  `json:"level"`
-	Status     string  `json:"status"`
-	Message    string  `json:"message"`
-	Hint       string  `json:"hint"`
-	DurationMS float64 `json:"duration_ms"`
+func emptyConfig() blob { return newBlob([]byte("{}")) }
+
+// putDocument stores a document under a tag, or else its digest, and returns its entry for a list of referrers.
+func (r *Repository) putDocument(ctx context.Context, tag string, d document) (v1.Descriptor, error) {
+	config, content := emptyConfig(), newBlob(d.content)
+	if err := r.upload(ctx, []blob{config, content}, nil); err != nil {
+		return v1.Descriptor{}, err
+	}
+	annotations := map[string]string{kindAnnotation: d.artifactType, contentAnnotation: content.digest.String()}
+	maps.Copy(annotations, d.annotations)
+	put := func(artifactType string, configType, layerType types.MediaType) (v1.Descriptor, error) {
+		m, err := encodeManifest(types.OCIManifestSchema1, v1.Manifest{
+			SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: artifactType, Annotations: annotations, Subject: d.subject,
+			Config: v1.Descriptor{MediaType: configType, Digest: config.digest, Size: config.size},
+			Layers: []v1.Descriptor{{MediaType: layerType, Digest: content.digest, Size: content.size}},
+		})
+		if err != nil {
+			return v1.Descriptor{}, err
+		}
+		entry := m.descriptor()
+		entry.ArtifactType, entry.Annotations = cmp.Or(artifactType, string(configType)), annotations
+		return entry, r.putManifest(ctx, cmp.Or(tag, m.digest.String()), m)
+	}
+	entry, err := put(d.artifactType, emptyConfigType, types.MediaType(d.artifactType))
+	if problem.KindOf(err) == problem.Refused {
+		// GitLab and others take only the media types on a list of theirs, and each refuses in its own words.
+		return put("", types.OCIConfigJSON, "application/octet-stream")
+	}
+	return entry, err
 }
 
-// Inventory is the part of an SBOM that names its components.
-type Inventory struct {
-	Components []struct {
-		Type    string `json:"type"`
-		Name    string `json:"name"`
-		Version string `json:"version"`
-	} `json:"components"`
-}
-
-// decodeAttachment returns nil if entries has none of the kind.
-func decodeAttachment[T any](ctx context.Context, r *Repository, entries []v1.Descriptor, kind AttachmentKind) (*T, error) {
-	content, err := r.attachment(ctx, entries, kind)
-	if err != nil {
+// readListed returns the document of an entry in a list of referrers, or nil if it has been removed.
+func (r *Repository) readListed(ctx context.Context, entry v1.Descriptor) ([]byte, error) {
+	if content, err := v1.NewHash(entry.Annotations[contentAnnotation]); err == nil {
+		if _, found, err := r.digestAt(ctx, entry.Digest.String()); !found {
+			return nil, err
+		}
+		return r.readBlob(ctx, content)
+	}
+	m, found, err := r.lookUp(ctx, entry.Digest.String())
+	if !found {
 		return nil, err
 	}
-	if content == nil {
-		return nil, r.refuseNewer(entries, kind)
-	}
-	var document T
-	if err := json.Unmarshal(content, &document); err != nil {
-		return nil, problem.New(problem.Local, "an attachment in %s, of type %s, is malformed: %w", r, kind, err).Hint("remove it from the registry, and push again")
-	}
-	return &document, nil
+	return r.readDocument(ctx, m)
 }
 
-// refuseNewer keeps an attachment in a later format from passing for a missing one.
-func (r *Repository) refuseNewer(entries []v1.Descriptor, kind AttachmentKind) error {
-	family, versioned := strings.CutSuffix(string(kind), "1+json")
-	newer := slices.IndexFunc(entries, func(entry v1.Descriptor) bool {
-		return kindOf(entry) != kind && strings.HasPrefix(string(kindOf(entry)), family)
-	})
-	if !versioned || newer < 0 {
-		return nil
+func (r *Repository) readDocument(ctx context.Context, m manifest) ([]byte, error) {
+	var parsed v1.Manifest
+	if err := m.decode(&parsed); err != nil {
+		return nil, err
 	}
-	return problem.New(problem.Local, "%s has an attachment in a newer format, %s", r, kindOf(entries[newer])).Hint("upgrade oc")
+	if len(parsed.Layers) == 0 {
+		return nil, problem.New(problem.Local, "%s holds no document", r.place.at(m.digest.String())).Hint("remove it from the registry")
+	}
+	return r.readBlob(ctx, parsed.Layers[0].Digest)
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -34,7 +35,7 @@ type Step struct {
 	Version string    `json:"version,omitempty"`
 	Digest  string    `json:"digest"`
 	At      time.Time `json:"at,omitzero"`
-	// Forced says that the version had no passing report.
+	// Forced says that the version lacked the report that it needed.
 	Forced bool `json:"forced,omitempty"`
 }
 
@@ -107,7 +108,7 @@ func (r *Repository) history(ctx context.Context, channel string) (*history, err
 	if err != nil {
 		return nil, err
 	}
-	tagged, found, err := r.lookUp(ctx, channel)
+	tagged, found, err := r.digestAt(ctx, channel)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +116,9 @@ func (r *Repository) history(ctx context.Context, channel string) (*history, err
 		h.reconcile("")
 		return h, nil
 	}
-	h.reconcile(tagged.digest.String())
+	h.reconcile(tagged.String())
 	if last := &h.Steps[len(h.Steps)-1]; last.Action == Found && last.Version == "" {
-		last.Version, err = r.versionHolding(ctx, tagged.digest)
+		last.Version, err = r.versionHolding(ctx, tagged)
 	}
 	return h, err
 }
@@ -126,7 +127,7 @@ func (r *Repository) readHistory(ctx context.Context, channel string, m manifest
 	var parsed v1.Manifest
 	unreadable := problem.New(problem.Local, "%s is not the history of a channel", r.place.at(historyPrefix+channel)).
 		Hint("delete that tag to start the history afresh, or use another channel")
-	if m.decode(&parsed) != nil || parsed.ArtifactType != historyType {
+	if m.decode(&parsed) != nil || cmp.Or(parsed.Annotations[kindAnnotation], parsed.ArtifactType) != historyType {
 		return unreadable
 	}
 	content, err := r.readDocument(ctx, m)
@@ -149,15 +150,8 @@ func (r *Repository) saveHistory(ctx context.Context, channel string, h *history
 	if err != nil {
 		return err
 	}
-	var p uploadSet
-	m, err := p.addDocument(document{artifactType: historyType, content: content})
-	if err != nil {
-		return err
-	}
-	if err := r.upload(ctx, p.blobs, nil); err != nil {
-		return err
-	}
-	return r.putManifest(ctx, historyPrefix+channel, m)
+	_, err = r.putDocument(ctx, historyPrefix+channel, document{artifactType: historyType, content: content})
+	return err
 }
 
 // versionHolding returns the version whose tag holds a digest, or "".

@@ -47,8 +47,8 @@ func TestChannelMovedByAnotherTool(t *testing.T) {
 			}
 		}
 		must(r.Promote(ctx, "3.0.0", "stable", false))
-		must(r.Rollback(ctx, "stable"))
-		must(r.Rollback(ctx, "stable"))
+		must(r.Rollback(ctx, "stable", false))
+		must(r.Rollback(ctx, "stable", false))
 		if diff := cmp.Diff([]string{"rollback 1.0.0", "rollback 2.0.0", "promote 3.0.0", "found 2.0.0", "promote 1.0.0"}, movesOf(t, r)); diff != "" {
 			t.Error(diff)
 		}
@@ -76,7 +76,7 @@ func TestFormat1StaysReadable(t *testing.T) {
 	if d.Name != "demo" || d.Report.Checks[0].ID != "health.ready" || d.Source.Commit != "c0ffee" || !d.Source.Dirty || d.SBOM.Components[0].Name != "zod" {
 		t.Errorf("the release was read as %s", must(json.Marshal(d)))
 	}
-	must(r.Rollback(ctx, "stable"))
+	must(r.Rollback(ctx, "stable", false))
 	if diff := cmp.Diff([]string{"rollback 1.0.0", "rollback 1.1.0+ci.7", "promote 2.0.0", "promote 1.1.0+ci.7", "promote 1.0.0"}, movesOf(t, r)); diff != "" {
 		t.Error(diff)
 	}
@@ -89,11 +89,7 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 	_, err := r.Promote(ctx, "1.0.0", "stable", false)
 	wantProblem(t, err, problem.Local, "newer format")
 
-	var p uploadSet
-	m := must(p.addDocument(document{artifactType: historyType, content: []byte(`{"format":2,"steps":"elsewhere"}`)}))
-	if r.upload(ctx, p.blobs, nil) != nil || r.putManifest(ctx, historyPrefix+"stable", m) != nil {
-		t.Fatal("cannot store a history")
-	}
+	must(r.putDocument(ctx, historyPrefix+"stable", document{artifactType: historyType, content: []byte(`{"format":2,"steps":"elsewhere"}`)}))
 	_, err = r.Promote(ctx, "1.0.0", "stable", true)
 	wantProblem(t, err, problem.Local, "has format 2")
 

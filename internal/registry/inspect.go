@@ -23,9 +23,12 @@ type Details struct {
 	Channels        []string    `json:"channels"`
 	Images          []ImageInfo `json:"images"`
 
-	Report *Conformance `json:"report"`
-	Source *Source      `json:"source"`
-	SBOM   *Inventory   `json:"sbom"`
+	Signature Signature `json:"signature"`
+	// Report is the one that counts. OtherReports start with the newest.
+	Report       *Conformance   `json:"report"`
+	OtherReports []*Conformance `json:"other_reports,omitempty"`
+	Source       *Source        `json:"source"`
+	SBOM         *Inventory     `json:"sbom"`
 	// Unreadable says why a part that exists is not shown.
 	Unreadable []string `json:"-"`
 }
@@ -64,15 +67,19 @@ func (c *Client) Inspect(ctx context.Context, ref string) (*Details, error) {
 		d.Name, d.Version = labels[project.LabelName], labels[project.LabelVersion]
 		d.ContractVersion, d.SDK = labels[project.LabelContractVersion], labels[project.LabelSDK]
 	}
-	entries, _, err := r.referrers(ctx, top.digest)
+	list, err := r.referrers(ctx, top.digest)
 	if err != nil {
 		return nil, err
 	}
-	var failures [4]error
-	d.Report, failures[0] = decodeAttachment[Conformance](ctx, r, entries, Report)
-	d.Source, failures[1] = decodeAttachment[Source](ctx, r, entries, SourceKind)
-	d.SBOM, failures[2] = decodeAttachment[Inventory](ctx, r, entries, SBOM)
-	d.Channels, failures[3] = r.channelsHolding(ctx, top.digest)
+	var failures [5]error
+	var known evidence
+	known, failures[0] = r.examineOne(ctx, list)
+	d.Signature, d.Report, failures[1] = known.signature, known.reports.counted(), known.unverified
+	d.OtherReports = slices.DeleteFunc(known.reports, func(report *Conformance) bool { return report == d.Report })
+	slices.Reverse(d.OtherReports)
+	d.Source, failures[2] = decodeAttachment[Source](ctx, r, list, SourceKind)
+	d.SBOM, failures[3] = decodeAttachment[Inventory](ctx, r, list, SBOM)
+	d.Channels, failures[4] = r.channelsHolding(ctx, top.digest)
 	for _, err := range failures {
 		if problem.KindOf(err) == problem.Transient {
 			return nil, err
@@ -83,17 +90,26 @@ func (c *Client) Inspect(ctx context.Context, ref string) (*Details, error) {
 	return d, ctx.Err()
 }
 
-// Attachment returns the document of a kind that is attached to a REF.
+// Attachment returns the document of a kind that is attached to a REF: of several reports, the one that counts.
 func (c *Client) Attachment(ctx context.Context, ref string, kind AttachmentKind) (json.RawMessage, error) {
 	r, top, err := c.resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	entries, _, err := r.referrers(ctx, top.digest)
+	list, err := r.referrers(ctx, top.digest)
 	if err != nil {
 		return nil, err
 	}
-	document, err := decodeAttachment[json.RawMessage](ctx, r, entries, kind)
+	var document *json.RawMessage
+	if kind == Report {
+		var known evidence
+		known, err = r.examineOne(ctx, list)
+		if report := known.reports.counted(); report != nil {
+			document, err = &report.raw, known.unverified
+		}
+	} else {
+		document, err = decodeAttachment[json.RawMessage](ctx, r, list, kind)
+	}
 	if err != nil {
 		return nil, err
 	} else if document == nil {

@@ -25,6 +25,14 @@ type Listing struct {
 	OtherTags []string `json:"other_tags"`
 }
 
+// Unverified says why signatures that are present could not be checked, if any could not.
+func (l *Listing) Unverified() (err error) {
+	for _, version := range l.Versions {
+		err = cmp.Or(err, version.unverified)
+	}
+	return err
+}
+
 // VersionInfo is a version in a Listing.
 type VersionInfo struct {
 	Version  string    `json:"version"`
@@ -33,7 +41,13 @@ type VersionInfo struct {
 	Report   Verdict   `json:"report"`
 	PushedAt time.Time `json:"pushed_at,omitzero"`
 	// Subject is what the report checked: "image" or "source".
-	Subject string `json:"subject,omitempty"`
+	Subject   string    `json:"subject,omitempty"`
+	Strict    bool      `json:"strict,omitempty"`
+	Deep      bool      `json:"deep,omitempty"`
+	Signature Signature `json:"signature"`
+
+	// unverified says why the signature could not be checked.
+	unverified error
 }
 
 // Verdict sums up a version's report.
@@ -82,7 +96,7 @@ func (r *Repository) List(ctx context.Context) (*Listing, error) {
 	}
 	return listing, each(ctx, listing.Versions, func(ctx context.Context, i int, version VersionInfo) error {
 		listing.Versions[i].Channels = channelsAt(listing.Channels, version.Digest)
-		return r.describe(ctx, &listing.Versions[i])
+		return r.describe(ctx, &listing.Versions[i], tags)
 	})
 }
 
@@ -123,16 +137,21 @@ func (r *Repository) versions(ctx context.Context, tags []string) ([]VersionInfo
 	return slices.DeleteFunc(versions, func(version VersionInfo) bool { return version.Digest == v1.Hash{} }), err
 }
 
-func (r *Repository) describe(ctx context.Context, version *VersionInfo) error {
-	entries, _, err := r.referrers(ctx, version.Digest)
-	var report *Conformance
+// describe takes the repository's tags, sorted.
+func (r *Repository) describe(ctx context.Context, version *VersionInfo, tags []string) error {
+	list, err := r.referrers(ctx, version.Digest)
+	known := evidence{signature: Unsigned}
 	if err == nil {
-		report, err = decodeAttachment[Conformance](ctx, r, entries, Report)
+		_, signatureTag := slices.BinarySearch(tags, referrersTag(version.Digest)+signatureSuffix)
+		known, err = r.examine(ctx, list, signatureTag)
 	}
-	for _, entry := range entries {
-		if kindOf(entry) == SourceKind {
-			version.PushedAt, _ = time.Parse(time.RFC3339, entry.Annotations[createdAnnotation]) // the zero time is shown as unknown
-		}
+	report := known.reports.counted()
+	if version.Signature, version.unverified = known.signature, known.unverified; report != nil {
+		version.Subject, version.Deep = report.Subject, report.Deep()
+		version.Strict = known.reports.passed(Gate{Strict: true}) && known.reports.failure(true) == nil
+	}
+	for _, entry := range list.of(SourceKind) {
+		version.PushedAt, _ = time.Parse(time.RFC3339, entry.Annotations[createdAnnotation]) // the zero time is shown as unknown
 	}
 	switch {
 	case err != nil && (problem.KindOf(err) != problem.Local || ctx.Err() != nil):
@@ -142,9 +161,9 @@ func (r *Repository) describe(ctx context.Context, version *VersionInfo) error {
 	case report == nil:
 		version.Report = NoReport
 	case report.OK:
-		version.Report, version.Subject = Passed, report.Subject
+		version.Report = Passed
 	default:
-		version.Report, version.Subject = Failed, report.Subject
+		version.Report = Failed
 	}
 	return nil
 }

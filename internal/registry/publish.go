@@ -3,13 +3,13 @@ package registry
 import (
 	"context"
 	"io"
-	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/registry/cosign"
 )
 
 // Release is an image and what goes with it, to be published under a version.
@@ -17,6 +17,8 @@ type Release struct {
 	Version     string
 	Artifact    Artifact
 	Attachments []Attachment
+	// Signer, if set, signs the image, and attests the report and the SBOM among those.
+	Signer *cosign.Signer
 	// Progress, if set, is told the bytes of blobs sent so far, SendLayers'
 	// included, and to be sent in all. Calls do not overlap.
 	Progress func(done, total int64)
@@ -52,8 +54,7 @@ func (r *Repository) Version(ctx context.Context, version string) (digest v1.Has
 	if err := project.CheckVersion(version); err != nil {
 		return v1.Hash{}, false, err
 	}
-	m, found, err := r.lookUp(ctx, VersionTag(version))
-	return m.digest, found, err
+	return r.digestAt(ctx, VersionTag(version))
 }
 
 // CheckFree returns a conflict if a version holds other content than digest,
@@ -70,7 +71,7 @@ func (r *Repository) CheckFree(ctx context.Context, version string, digest v1.Ha
 // Publish stores a release. The version's tag is written last, so it never
 // stands on less than the whole release, and an interrupted call can be made
 // again. If the version already holds this content, only the blobs that it has
-// lost and the kinds of attachment that it lacks are added.
+// lost, the attachments that it lacks and any signature are added.
 func (r *Repository) Publish(ctx context.Context, release Release) (Published, error) {
 	var content uploadSet
 	top, err := content.add(release.Artifact)
@@ -81,39 +82,59 @@ func (r *Repository) Publish(ctx context.Context, release Release) (Published, e
 	if err != nil {
 		return Published{}, err
 	}
-	attachments := release.Attachments
 	if unchanged {
-		if err := r.upload(ctx, content.blobs, release.Progress); err != nil {
-			return Published{}, err
-		}
-		content = uploadSet{}
-		if attachments, err = r.lacking(ctx, top.digest, attachments); err != nil {
-			return Published{}, err
-		}
+		content.manifests = nil
 	}
-	if !unchanged || len(attachments) > 0 {
-		release.Attachments = attachments
-		if err := r.write(ctx, release, content, top, unchanged); err != nil {
-			return Published{}, err
-		}
+	if err := r.send(ctx, content, release.Progress); err != nil {
+		return Published{}, err
+	}
+	if err := r.finish(ctx, release, top, unchanged); err != nil {
+		return Published{}, err
 	}
 	return Published{Digest: top.digest, Reference: r.place.at(top.digest.String()), Unchanged: unchanged, UploadedBytes: r.uploaded.Load()}, nil
 }
 
-func (r *Repository) write(ctx context.Context, release Release, content uploadSet, top manifest, tagged bool) error {
-	referrers, err := content.addAttachments(top, release.Attachments, time.Now())
-	if err != nil {
-		return err
-	}
-	if err := r.send(ctx, content, release.Progress); err != nil {
-		return err
+// finish attaches, signs and tags an image that is stored.
+func (r *Repository) finish(ctx context.Context, release Release, top manifest, tagged bool) error {
+	// With nothing to add, a layout need not even be writable.
+	if tagged && release.Signer == nil {
+		list, err := r.referrers(ctx, top.digest)
+		if err != nil {
+			return err
+		}
+		if release.Attachments, err = r.lacking(ctx, list, release.Attachments); len(release.Attachments) == 0 {
+			return err
+		}
 	}
 	return r.store.exclusively(ctx, func() error {
-		if err := r.attach(ctx, top.digest, referrers); err != nil || tagged {
+		list, err := r.attach(ctx, top, release.Attachments)
+		if err == nil && release.Signer != nil {
+			err = r.sign(ctx, release.Signer, list, release.Attachments)
+		}
+		if err != nil || tagged {
 			return err
 		}
 		return r.tagVersion(ctx, release.Version, top)
 	})
+}
+
+// OpenAt returns, for writing, the repository of a REF by digest, and that digest.
+func (c *Client) OpenAt(pinned string) (*Repository, string, error) {
+	at, digest, err := parseRef(pinned)
+	if err != nil {
+		return nil, "", err
+	}
+	repository, err := c.Open(at.String(), "")
+	return repository, digest, err
+}
+
+// AddReport gives a stored image another report. signer may be nil.
+func (r *Repository) AddReport(ctx context.Context, digest string, report []byte, signer *cosign.Signer) error {
+	top, err := r.require(ctx, digest)
+	if err != nil {
+		return err
+	}
+	return r.finish(ctx, Release{Attachments: []Attachment{{Kind: Report, Content: report}}, Signer: signer}, top, true)
 }
 
 // send stores content by its digests, and moves no tag. progress may be nil.

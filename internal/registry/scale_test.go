@@ -13,7 +13,7 @@ import (
 // largeLayout has the versions 1.0.0 and up, each with a report, and as many tags of another tool's.
 func largeLayout(tb testing.TB, versions int) string {
 	l := sharedLayout(tb.TempDir())
-	r, image := &Repository{store: l}, testImage(1, "amd64")
+	r, image := &Repository{store: l, client: &Client{}}, testImage(1, "amd64")
 	must(r.Publish(tb.Context(), testRelease("1.0.0", image)))
 	must(r.Promote(tb.Context(), "1.0.0", "stable", false))
 	index, parsed := must(l.index()).IndexManifest, must(image.Manifest())

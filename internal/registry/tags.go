@@ -16,6 +16,9 @@ import (
 const (
 	historyPrefix   = "oc-history."
 	referrersPrefix = "sha256-"
+	// spareSuffix follows a list's usual tag where that cannot be used, and signatureSuffix makes cosign's.
+	spareSuffix     = ".oc"
+	signatureSuffix = ".sig"
 
 	maxChannelLength = 63
 )

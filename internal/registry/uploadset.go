@@ -82,27 +82,3 @@ func (u *uploadSet) addImages(index v1.ImageIndex, m manifest) error {
 	}
 	return nil
 }
-
-// document is one JSON file, to be stored as an OCI artifact.
-type document struct {
-	artifactType string
-	content      []byte
-	annotations  map[string]string
-	subject      *v1.Descriptor
-}
-
-// addDocument adds a document's blobs. Its manifest is the caller's to store.
-func (u *uploadSet) addDocument(d document) (manifest, error) {
-	const emptyConfigType = "application/vnd.oci.empty.v1+json"
-	config, content := newBlob([]byte("{}")), newBlob(d.content)
-	u.blobs = append(u.blobs, config, content)
-	return encodeManifest(types.OCIManifestSchema1, v1.Manifest{
-		SchemaVersion: 2,
-		MediaType:     types.OCIManifestSchema1,
-		ArtifactType:  d.artifactType,
-		Config:        v1.Descriptor{MediaType: emptyConfigType, Digest: config.digest, Size: config.size},
-		Layers:        []v1.Descriptor{{MediaType: types.MediaType(d.artifactType), Digest: content.digest, Size: content.size}},
-		Annotations:   d.annotations,
-		Subject:       d.subject,
-	})
-}

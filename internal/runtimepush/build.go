@@ -157,7 +157,7 @@ func (b *Builder) build(ctx context.Context, options Options, packed func(cache.
 		built.Artifact, built.Digest = built.Images[0].Image, built.Images[0].Digest
 		return built, nil
 	}
-	index := newIndex(built.Images)
+	index := newIndex(built.Images, j.Project.Image.Source)
 	built.Artifact = index
 	built.Digest, err = index.Digest()
 	return built, err

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/oc-runtime/oc/internal/cache"
+	"github.com/oc-runtime/oc/internal/project"
 )
 
 // assemble puts the packed layers on top of the base.
@@ -36,13 +37,18 @@ func (j *job) assemble(config *v1.ConfigFile, base *base, layers []*plannedLayer
 	return image, err
 }
 
-func newIndex(images []Image) v1.ImageIndex {
+func newIndex(images []Image, source string) v1.ImageIndex {
 	entries := make([]mutate.IndexAddendum, len(images))
 	for i, image := range images {
 		entries[i].Add = image.Image
 		entries[i].Platform = &v1.Platform{OS: image.Target.OS, Architecture: image.Target.Arch}
 	}
-	return mutate.AppendManifests(mutate.IndexMediaType(empty.Index, types.OCIImageIndex), entries...)
+	index := mutate.AppendManifests(mutate.IndexMediaType(empty.Index, types.OCIImageIndex), entries...)
+	if source == "" {
+		return index
+	}
+	// An index has no labels.
+	return mutate.Annotations(index, map[string]string{project.LabelSource: source}).(v1.ImageIndex)
 }
 
 // cachedImage is the core of an OCI image whose layers are in the cache.

@@ -8,7 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oc-runtime/oc/internal/problem"
+	"github.com/oc-runtime/oc/internal/proc"
 	"github.com/oc-runtime/oc/internal/registry"
+	"github.com/oc-runtime/oc/internal/registry/cosign"
 )
 
 // PushOptions say what to build, and where it goes.
@@ -19,8 +21,8 @@ type PushOptions struct {
 	// Validate proves a build before it is published, and returns the
 	// report to attach. If it is nil, the version is published without one.
 	Validate func(ctx context.Context, built *Built) (report []byte, err error)
-	// Deep means that its report has the deep checks.
-	Deep bool
+	// Signer, if set, signs the version before it is tagged.
+	Signer *cosign.Signer
 	// Channel, if set, is moved to the version. Force moves it without a passing report.
 	Channel string
 	Force   bool
@@ -31,7 +33,8 @@ type PushOptions struct {
 // Pushed is the outcome of Push.
 type Pushed struct {
 	registry.Published
-	Built *Built
+	Built  *Built
+	Signed bool
 	// Move is set if a channel was moved.
 	Move *registry.Move
 }
@@ -46,12 +49,10 @@ func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error
 	if folder, isLayout := strings.CutPrefix(repository.String(), layoutScheme+":"); isLayout {
 		options.Outputs = append(options.Outputs, folder)
 	}
-	if options.Channel != "" {
-		if err := registry.CheckChannel(options.Channel); err != nil {
-			return nil, err
-		}
-	}
 	p := &push{Builder: b, PushOptions: options, repository: repository}
+	if err := p.checkOptions(); err != nil {
+		return nil, err
+	}
 	p.ahead = p.newEarlyUpload(ctx)
 	defer p.ahead.stop()
 	built, source, err := p.buildAndAsk(ctx)
@@ -82,6 +83,18 @@ type push struct {
 	ahead      *earlyUpload
 }
 
+func (p *push) checkOptions() error {
+	switch {
+	case p.Channel != "" && registry.CheckChannel(p.Channel) != nil:
+		return registry.CheckChannel(p.Channel)
+	case p.Signer != nil:
+		return p.repository.CheckSignable("--sign")
+	case p.Channel != "" && p.Registry.Gate.Signer != nil:
+		return p.repository.CheckSignable("release.verify")
+	}
+	return nil
+}
+
 // lookAhead finds what would stop the push, and says whether layers may be sent before the checks have passed.
 func (p *push) lookAhead(ctx context.Context) (early bool, err error) {
 	_, taken, err := p.repository.Version(ctx, p.Project.Version)
@@ -92,11 +105,26 @@ func (p *push) lookAhead(ctx context.Context) (early bool, err error) {
 		return false, problem.New(problem.Local, "the channel %s takes only a version with a passing report, and validation is being skipped", p.Channel).
 			Hint("leave out --skip-validate, or add --force")
 	}
+	if p.Channel != "" && p.Registry.Gate.Signer != nil && p.Signer == nil {
+		return false, problem.New(problem.Local, "with release.verify, the channel %s takes only a signed version", p.Channel).Hint("add --sign")
+	}
+	p.adviseSource(ctx)
 	if p.DryRun {
 		return false, nil
 	}
 	// Nothing would ever remove a failed build's layers from a layout.
 	return p.repository.IsRemote(), p.repository.CheckAccess(ctx)
+}
+
+// adviseSource warns before the push that makes a package on GHCR, where only one from a workflow is linked by itself.
+func (p *push) adviseSource(ctx context.Context) {
+	if !strings.HasPrefix(p.repository.String(), "ghcr.io/") || p.Project.Image.Source != "" || proc.Getenv(p.Preparer.Environ, "GITHUB_ACTIONS") == "true" {
+		return
+	}
+	if _, err := p.repository.Newest(ctx); problem.KindOf(err) == problem.Refused {
+		p.Observer.Warn("GHCR will not link this new package to your repository, so its workflows cannot push to it: " +
+			"set image.source in runtime.yaml to the repository's address, or give it access in the package's settings")
+	}
 }
 
 // buildAndAsk asks the registry and git while it builds, since on a warm cache
@@ -140,7 +168,7 @@ func (p *push) attachments(ctx context.Context, built *Built, source registry.So
 		if err != nil {
 			return nil, err
 		}
-		attachments = append(attachments, registry.Attachment{Kind: registry.Report, Content: report, Deep: p.Deep})
+		attachments = append(attachments, registry.Attachment{Kind: registry.Report, Content: report})
 	}
 	return attachments, nil
 }
@@ -150,13 +178,13 @@ func (p *push) publish(ctx context.Context, built *Built, attachments []registry
 		return nil, err
 	}
 	published, err := p.repository.Publish(ctx, registry.Release{
-		Version: p.Project.Version, Artifact: built.Artifact, Attachments: attachments,
+		Version: p.Project.Version, Artifact: built.Artifact, Attachments: attachments, Signer: p.Signer,
 		Progress: func(done, total int64) { p.Observer.Progress(Uploading, done, total) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	pushed := &Pushed{Published: published, Built: built}
+	pushed := &Pushed{Published: published, Built: built, Signed: p.Signer != nil}
 	if p.Channel == "" {
 		return pushed, nil
 	}

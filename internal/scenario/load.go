@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,11 +45,12 @@ func parse(path, text string) (*Scenario, error) {
 	if len(s.Turns) == 0 {
 		return nil, file.Errorf("turns", "the scenario has no turns").Hint("add one, such as `turns: [{input: hello}]`")
 	}
+	sum := sha256.Sum256([]byte(text))
 	for i := range s.Turns {
 		if err := s.Turns[i].check(file, fmt.Sprintf("turns.%d", i)); err != nil {
 			return nil, err
 		}
-		s.Turns[i].Source = &Source{file: file, path: path, turn: i}
+		s.Turns[i].Source = &Source{file: file, path: path, turn: i, sum: sum}
 	}
 	if err := cmp.Or(s.checkBlanks(file), s.findWorkspace(file)); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 
@@ -12,7 +13,11 @@ type Source struct {
 	file *yamlfile.File
 	path string
 	turn int
+	sum  [sha256.Size]byte
 }
+
+// Sum is the SHA-256 of the text that the scenario was loaded from.
+func (s *Scenario) Sum() [sha256.Size]byte { return s.Turns[0].Source.sum }
 
 // Place is a line of a scenario. Its zero value is nowhere.
 type Place struct {

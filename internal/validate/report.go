@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/oc-runtime/oc/internal/localrun/expect"
+	"github.com/oc-runtime/oc/internal/localrun/hands"
 	"github.com/oc-runtime/oc/internal/scenario"
 	"github.com/oc-runtime/oc/internal/validate/explore"
 )
@@ -40,8 +42,9 @@ type Report struct {
 	OK      bool    `json:"ok"`
 	Subject Subject `json:"subject"`
 	// Name is the runtime's name and version, or its URL.
-	Name   string   `json:"name"`
-	Strict bool     `json:"strict"`
+	Name   string `json:"name"`
+	Strict bool   `json:"strict"`
+	Provenance
 	Checks []Result `json:"checks"`
 	// LeftOut counts the checks that were not selected.
 	LeftOut    int     `json:"left_out"`
@@ -50,6 +53,16 @@ type Report struct {
 	Deep *explore.Result `json:"deep,omitempty"`
 	// Command is the one that makes such a report.
 	Command string `json:"-"`
+}
+
+// Provenance says which oc made a report, where and when.
+type Provenance struct {
+	// OC is its version.
+	OC       string `json:"oc,omitempty"`
+	Platform string `json:"platform,omitempty"`
+	// Sandbox is the engine that tools ran in.
+	Sandbox   hands.Engine `json:"sandbox,omitempty"`
+	CheckedAt time.Time    `json:"checked_at,omitzero"`
 }
 
 // Result is the verdict of one check.
