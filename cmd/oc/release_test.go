@@ -63,12 +63,15 @@ func offerRegistry(ts *testscript.TestScript, server *registrytest.Registry, hos
 	}
 }
 
-// startRefusingRegistry sets $REGISTRY to one that always says no: refusing-registry STATUS ESCAPED-TEXT [HEADER VALUE]
+// startRefusingRegistry sets $REGISTRY to one that says no: refusing-registry STATUS ESCAPED-TEXT [HEADER VALUE] [once]
 func startRefusingRegistry(ts *testscript.TestScript, _ bool, args []string) {
 	status, err := strconv.Atoi(args[0])
 	ts.Check(err)
-	server := registrytest.InMemory(storyT(ts), false)
-	server.Inject(registrytest.On("/v2/.", registrytest.Always, registrytest.Answer(status, unescapeArgument(ts, args[1]), args[2:]...)))
+	server, times := registrytest.InMemory(storyT(ts), false), registrytest.Always
+	if args[len(args)-1] == "once" {
+		args, times = args[:len(args)-1], 1
+	}
+	server.Inject(registrytest.On("/v2/.", times, registrytest.Answer(status, unescapeArgument(ts, args[1]), args[2:]...)))
 	ts.Setenv("REGISTRY", server.Host)
 }
 

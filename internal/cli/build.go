@@ -13,7 +13,6 @@ import (
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/phrase"
 	"github.com/oc-runtime/oc/internal/project"
-	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/runtimepush"
 )
 
@@ -141,7 +140,7 @@ func (a *app) withBuilder(ctx context.Context, use func(*runtimepush.Builder, *b
 	display.resume()
 	defer display.pause()
 	preparer := project.Preparer{Home: home, Environ: a.environ, OnStep: display.Step}
-	return use(&runtimepush.Builder{Cache: layers, Registry: registry.NewClient(home, a.environ), Preparer: preparer, Observer: display}, display)
+	return use(&runtimepush.Builder{Cache: layers, Registry: a.registryClientIn(home), Preparer: preparer, Observer: display}, display)
 }
 
 type buildResult struct {

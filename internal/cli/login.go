@@ -34,7 +34,7 @@ func newLoginCommand(a *app) *cobra.Command {
 		Long: `Check a user name and password with a registry, and store them as Docker does: in
 its credential helper if one is set up, else in its config.json.
 
-After "docker login" there is no need for this.`,
+After "docker login" or "podman login" there is no need for this.`,
 		Example: `  oc runtime login ghcr.io
   echo "$TOKEN" | oc runtime login ghcr.io --username ci --password-stdin`,
 		Args:              argumentsAsInUse,
@@ -80,7 +80,12 @@ func (a *app) login(ctx context.Context, address string, options loginOptions) e
 	if a.ui.JSON {
 		return a.ui.PrintJSON(account)
 	}
-	a.ui.Eprintln(fmt.Sprintf("%s to %s as %s", a.ui.ErrStyle.Good("Logged in"), phrase.Safe(account.Registry), a.ui.ErrStyle.Bold(username)))
+	if account.Checked {
+		a.ui.Eprintln(fmt.Sprintf("%s to %s as %s", a.ui.ErrStyle.Good("Logged in"), phrase.Safe(account.Registry), a.ui.ErrStyle.Bold(username)))
+	} else {
+		a.ui.Eprintln(fmt.Sprintf("Stored the password of %s for %s", a.ui.ErrStyle.Bold(username), phrase.Safe(account.Registry)))
+		a.ui.Warnf("the password was not checked, as the registry asked for no login; `oc runtime doctor` in a project tries it")
+	}
 	if account.Unencrypted {
 		a.ui.Progressf("the password is in %s, unencrypted; set credsStore there to use a keychain", account.StoredIn)
 	}

@@ -24,6 +24,8 @@ type Client struct {
 	Downloads *cache.Cache
 	// Gate says what a version needs before a channel may point at it, and whose reports to believe.
 	Gate Gate
+	// Notify, if set, is told why oc is waiting, when a registry has asked it to. Any goroutine may call it.
+	Notify func(notice string)
 
 	home    string
 	environ []string
@@ -33,8 +35,8 @@ type Client struct {
 	origins sync.Map
 }
 
-// NewClient returns a client whose local store is under home, which is OC_HOME.
-// If that is empty, it has none.
+// NewClient returns a client whose local store and cache are under home, which
+// is OC_HOME. If that is empty, it has neither.
 func NewClient(home string, environ []string) *Client {
 	return &Client{home: home, environ: environ, firstBackoff: 200 * time.Millisecond}
 }
@@ -46,9 +48,10 @@ type Repository struct {
 	client *Client
 	place  place
 	store  store
-	// present holds the digests of the blobs that this process put there.
-	present  sync.Map
-	uploaded atomic.Int64
+	// deliveries maps the digest of each blob that this process has wanted there to its *delivery.
+	deliveries sync.Map
+	counting   sync.Mutex
+	uploaded   atomic.Int64
 }
 
 // Open returns a repository of releases: "local", "local/NAME", "oci:PATH"
@@ -79,12 +82,7 @@ func (c *Client) open(at place, access string) *Repository {
 	case at.path != "":
 		r.store = sharedLayout(at.path)
 	default:
-		r.store = &remote{
-			session: newSession(c, at.remote.Registry),
-			repo:    at.remote,
-			scope:   at.remote.Scope(access),
-			origins: &c.origins,
-		}
+		r.store = newRemote(c, at.remote, access)
 	}
 	return r
 }

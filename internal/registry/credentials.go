@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ import (
 
 const (
 	helperPrefix = "docker-credential-"
+	podmanFile   = "containers/auth.json"
 	// helperTimeout leaves time to unlock a keychain.
 	helperTimeout = time.Minute
 	// maxSettingsBytes is for Docker's config, and for a file of certificates.
@@ -38,16 +40,18 @@ const (
 // credential is what oc shows to a registry. Its zero value is anonymous.
 type credential struct {
 	authn.AuthConfig
-	// source is the file or the helper that it came from.
+	// source is the file, the variable or the helper that it came from.
 	source string
 	// trouble is why none could be had. It matters only once the registry
 	// refuses, so that a missing helper does not stop an anonymous pull.
 	trouble error
 }
 
+func (c *credential) anonymous() bool { return c.AuthConfig == authn.AuthConfig{} }
+
 func (c *credential) refused(host, doing, said string) error {
 	switch {
-	case c == nil || c.AuthConfig == authn.AuthConfig{} && c.trouble == nil:
+	case c == nil || c.anonymous() && c.trouble == nil:
 		return problem.New(problem.Refused, "cannot %s without logging in (%s)", doing, said).
 			Hint("run `oc runtime login %s`, and check the repository's name", host)
 	case c.trouble != nil:
@@ -60,7 +64,7 @@ func (c *credential) refused(host, doing, said string) error {
 		Hint("run `oc runtime login %s` again, and check that this user has access to the repository", host)
 }
 
-// dockerConfig is the part of Docker's config.json that is about credentials.
+// dockerConfig is the part of Docker's config.json that is about credentials. Podman's auth.json has the same form.
 type dockerConfig struct {
 	Auths       map[string]json.RawMessage `json:"auths"`
 	CredsStore  string                     `json:"credsStore"`
@@ -72,29 +76,23 @@ type dockerConfig struct {
 }
 
 func (c *Client) dockerDir() string {
-	if home := c.getenv("HOME"); home != "" {
-		return cmp.Or(c.getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
-	}
-	return c.getenv("DOCKER_CONFIG")
+	return cmp.Or(c.getenv("DOCKER_CONFIG"), under(c.getenv("HOME"), ".docker"))
 }
 
-func (c *Client) readDockerConfig() (*dockerConfig, error) {
-	config := &dockerConfig{}
-	if c.dockerDir() == "" {
-		return config, nil
-	}
-	config.path = filepath.Join(c.dockerDir(), "config.json")
-	text, err := textfile.ReadLoose(config.path, maxSettingsBytes)
+// readConfig takes a file that is absent for an empty one. variable is how the user can name another.
+func readConfig(path, variable string) (*dockerConfig, error) {
+	text, err := textfile.ReadLoose(path, maxSettingsBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.New(problem.Local, "Docker's config cannot be read: %w", err).
-			Hint("%s, or set DOCKER_CONFIG to another folder", cmp.Or(problem.HintOf(err), "fix its permissions"))
+		return nil, problem.New(problem.Local, "the stored credentials cannot be read: %w", err).
+			Hint("%s, or point %s elsewhere", cmp.Or(problem.HintOf(err), "fix the file's permissions"), variable)
 	}
-	raw := []byte(strings.TrimSpace(text))
-	if len(raw) == 0 {
-		return config, nil
-	}
+	return parseConfig(text, path, variable)
+}
+
+func parseConfig(text, path, variable string) (*dockerConfig, error) {
+	config, raw := &dockerConfig{path: path}, []byte(cmp.Or(strings.TrimSpace(text), "{}"))
 	if err := cmp.Or(json.Unmarshal(raw, config), json.Unmarshal(raw, &config.whole)); err != nil {
-		return nil, problem.New(problem.Local, "%s is malformed: %w", config.path, err).Hint("correct it, or set DOCKER_CONFIG to another folder")
+		return nil, problem.New(problem.Local, "%s is malformed: %w", path, err).Hint("correct it, or set %s to something else", variable)
 	}
 	return config, nil
 }
@@ -119,29 +117,63 @@ func (d *dockerConfig) helper(server string) string {
 	return helperPrefix + suffix
 }
 
-func (c *Client) credential(ctx context.Context, registry name.Registry) *credential {
-	config, err := c.readDockerConfig()
-	if err != nil {
-		return &credential{trouble: err}
-	}
-	server := serverKey(registry)
-	if helper := config.helper(server); helper != "" {
-		auth, err := c.askHelper(ctx, helper, server)
-		return &credential{AuthConfig: auth, source: helper, trouble: err}
-	}
-	// Older tools file an entry under a URL.
-	for _, key := range append([]string{server}, slices.Sorted(maps.Keys(config.Auths))...) {
-		if entry, ok := config.Auths[key]; ok && credentials.ConvertToHostname(key) == registry.RegistryStr() {
-			found := &credential{source: config.path}
-			// The decoder's error is left out, as it may quote the secret.
-			if json.Unmarshal(entry, &found.AuthConfig) != nil {
-				return &credential{trouble: problem.New(problem.Local, "the entry for %s in %s is malformed", key, config.path).
-					Hint("run `oc runtime login %s` to replace it", registry)}
-			}
-			return found
+// credential returns the first that is found. Docker's config leads, so that
+// what `login` stored wins over a job's read-only DOCKER_AUTH_CONFIG.
+func (c *Client) credential(ctx context.Context, repo name.Repository) *credential {
+	found := &credential{}
+	look := func(config *dockerConfig, err error) {
+		if found.anonymous() && err == nil {
+			found.AuthConfig, found.source, err = c.lookIn(ctx, config, repo)
+		}
+		if found.trouble = cmp.Or(found.trouble, err); !found.anonymous() {
+			found.trouble = nil
 		}
 	}
-	return &credential{}
+	look(readConfig(under(c.dockerDir(), "config.json"), "DOCKER_CONFIG"))
+	look(parseConfig(c.getenv("DOCKER_AUTH_CONFIG"), "DOCKER_AUTH_CONFIG", "DOCKER_AUTH_CONFIG"))
+	look(readConfig(cmp.Or(c.getenv("REGISTRY_AUTH_FILE"), under(c.getenv("XDG_RUNTIME_DIR"), podmanFile)), "REGISTRY_AUTH_FILE"))
+	look(readConfig(under(cmp.Or(c.getenv("XDG_CONFIG_HOME"), under(c.getenv("HOME"), ".config")), podmanFile), "XDG_CONFIG_HOME"))
+	return found
+}
+
+// under names nothing if there is no folder.
+func under(dir, path string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, path)
+}
+
+func (c *Client) lookIn(ctx context.Context, config *dockerConfig, repo name.Repository) (auth authn.AuthConfig, source string, err error) {
+	if helper := config.helper(serverKey(repo.Registry)); helper != "" {
+		auth, err = c.askHelper(ctx, helper, serverKey(repo.Registry))
+		return auth, helper, err
+	}
+	key, found := config.keyFor(repo)
+	// The decoder's error is left out, as it may quote the secret.
+	if found && json.Unmarshal(config.Auths[key], &auth) != nil {
+		return authn.AuthConfig{}, "", problem.New(problem.Local, "the entry for %s in %s is malformed", key, config.path).
+			Hint("run `oc runtime login %s` to replace it", repo.RegistryStr())
+	}
+	return auth, config.path, nil
+}
+
+// keyFor prefers the nearest namespace, which podman can file an entry under. Older tools use a URL.
+func (d *dockerConfig) keyFor(repo name.Repository) (key string, found bool) {
+	hosts := []string{repo.RegistryStr()}
+	if repo.RegistryStr() == name.DefaultRegistry {
+		hosts = append(hosts, "docker.io")
+	}
+	var keys []string
+	for namespace := repo.RepositoryStr(); namespace != "."; namespace = path.Dir(namespace) {
+		keys = append(keys, hosts[len(hosts)-1]+"/"+namespace)
+	}
+	for _, key := range slices.Concat(keys, []string{serverKey(repo.Registry)}, slices.Sorted(maps.Keys(d.Auths))) {
+		if _, ok := d.Auths[key]; ok && slices.Contains(hosts, credentials.ConvertToHostname(key)) {
+			return key, true
+		}
+	}
+	return "", false
 }
 
 func (c *Client) askHelper(ctx context.Context, helper, server string) (authn.AuthConfig, error) {

@@ -70,11 +70,54 @@ func TestCredentialsAsDockerKeepsThem(t *testing.T) {
 	}
 }
 
+func TestCredentialsFromElsewhere(t *testing.T) {
+	server := rt.Start(t, rt.Options{Auth: rt.Basic})
+	good, bad := `{"auths": {"HOST": `+goodEntry+`}}`, `{"auths": {"HOST": {"auth": "YTpi"}}}`
+	const docker, podman = ".docker/config.json", ".config/containers/auth.json"
+	for name, c := range map[string]struct {
+		variable string
+		files    map[string]string
+		refusal  string
+	}{
+		"a variable":             {"DOCKER_AUTH_CONFIG=" + good, map[string]string{docker: `{"credsStore": "absent"}`, podman: bad}, ""},
+		"a login wins over that": {"DOCKER_AUTH_CONFIG=" + bad, map[string]string{docker: good}, ""},
+		"a wrong variable":       {"DOCKER_AUTH_CONFIG=" + bad, nil, "of a from DOCKER_AUTH_CONFIG were refused"},
+		"a malformed variable":   {"DOCKER_AUTH_CONFIG={", nil, "DOCKER_AUTH_CONFIG is malformed"},
+		"podman's login":         {"XDG_RUNTIME_DIR=DIR/run", map[string]string{"run/containers/auth.json": good, docker: `{"auths": {"HOST": {}}}`, podman: bad}, ""},
+		"podman's lasting file":  {"XDG_RUNTIME_DIR=DIR/run", map[string]string{podman: good}, ""},
+		"a named file":           {"REGISTRY_AUTH_FILE=DIR/auth", map[string]string{"auth": good}, ""},
+		"the nearest namespace":  {"", map[string]string{podman: `{"auths": {"HOST": {"auth": "YTpi"}, "HOST/ac": {"auth": "YTpi"}, "HOST/acme": ` + goodEntry + `}}`}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			fill := strings.NewReplacer("HOST", server.Host, "=DIR", "="+home).Replace
+			for path, content := range c.files {
+				testkit.WriteFiles(t, home, map[string]string{path: fill(content)})
+			}
+			client := NewClient("", []string{"HOME=" + home, "PATH=" + home, fill(c.variable)})
+			if err := must(client.Open(server.Host+"/acme/demo", "")).CheckAccess(t.Context()); c.refusal != "" {
+				wantProblem(t, err, problem.Refused, c.refusal)
+			} else if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestEachNameForDockerHub(t *testing.T) {
+	for _, key := range []string{"https://index.docker.io/v1/", "docker.io", "docker.io/acme"} {
+		c := NewClient("", []string{`DOCKER_AUTH_CONFIG={"auths": {"` + key + `": ` + goodEntry + `}}`})
+		if found := c.credential(t.Context(), must(parseRepository("docker.io/acme/demo", "")).remote); found.Username != rt.User {
+			t.Errorf("nothing was found under %s: %v", key, found.trouble)
+		}
+	}
+}
+
 func TestExpiredTokenIsRenewedMidUpload(t *testing.T) {
 	server := rt.Start(t, rt.Options{Auth: rt.Token})
 	c := newTestClient(t)
 	server.LogIn(t, c.dockerDir())
-	server.Inject(rt.On("PUT .*/blobs/", 1, rt.Answer(http.StatusUnauthorized, "expired",
+	server.Inject(rt.On("PATCH", 1, rt.Answer(http.StatusUnauthorized, "expired",
 		"WWW-Authenticate", `Bearer realm="http://`+server.Host+`/token",scope="repository:demo:pull,push"`)))
 	published := must(must(c.Open(server.Host+"/demo", "")).Publish(t.Context(), Release{Version: "1.0.0", Artifact: testImage(1, "amd64")}))
 	if tokens := server.Requests("/token"); len(tokens) != 2 {

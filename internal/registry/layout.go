@@ -78,7 +78,7 @@ func (l *layout) resolve(target string) (v1.Hash, error) {
 
 // putManifest must be called inside exclusively when target is a tag.
 func (l *layout) putManifest(ctx context.Context, target string, m manifest) error {
-	if err := l.putBlob(ctx, newBlob(m.raw)); err != nil || isDigest(target) {
+	if err := l.writeBlob(ctx, newBlob(m.raw)); err != nil || isDigest(target) {
 		return err
 	}
 	return l.tag(target, m.descriptor())
@@ -108,29 +108,25 @@ func (l *layout) openBlob(_ context.Context, digest v1.Hash) (io.ReadCloser, err
 	} else if err != nil {
 		return nil, err
 	}
-	return file, nil
-}
-
-func (l *layout) hasBlob(_ context.Context, b blob) (bool, error) {
-	info, err := os.Stat(l.blobPath(b.digest))
-	return err == nil && info.Size() == b.size, nil // what cannot be seen is written again, which reports any fault
+	return verify(file, digest), nil
 }
 
 func (l *layout) putBlob(ctx context.Context, b blob) error {
+	// What cannot be seen is written again, which reports any fault.
+	if info, err := os.Stat(l.blobPath(b.digest)); err == nil && info.Size() == b.size {
+		return nil
+	}
+	return l.writeBlob(ctx, b)
+}
+
+func (l *layout) writeBlob(ctx context.Context, b blob) error {
+	if err := l.create(ctx); err != nil {
+		return err
+	}
 	content, err := b.open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return l.streamBlob(ctx, verify(content, b.digest), func() (v1.Hash, error) { return b.digest, nil })
-}
-
-func (l *layout) streamBlob(ctx context.Context, content io.Reader, digest func() (v1.Hash, error)) error {
-	if err := l.create(ctx); err != nil {
-		return err
-	}
-	return l.write(ctxio.Reader(ctx, content), func() (string, error) {
-		hash, err := digest()
-		return l.blobPath(hash), err
-	})
+	return l.write(ctxio.Reader(ctx, verify(content, b.digest)), l.blobPath(b.digest))
 }

@@ -148,11 +148,11 @@ func (l *layout) writeJSON(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return l.write(bytes.NewReader(raw), func() (string, error) { return filepath.Join(l.dir, name), nil })
+	return l.write(bytes.NewReader(raw), filepath.Join(l.dir, name))
 }
 
-// write stores content under a path that need not be known until its end.
-func (l *layout) write(content io.Reader, path func() (string, error)) error {
+// write makes a file appear whole.
+func (l *layout) write(content io.Reader, path string) error {
 	partial, err := os.OpenFile(filepath.Join(l.dir, partialPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.mode&0o666)
 	if err != nil {
 		return l.unwritable(err)
@@ -175,9 +175,5 @@ func (l *layout) write(content io.Reader, path func() (string, error)) error {
 	if err := partial.Sync(); err != nil {
 		return l.unwritable(err)
 	}
-	final, err := path()
-	if err != nil {
-		return err
-	}
-	return l.unwritable(os.Rename(partial.Name(), final))
+	return l.unwritable(os.Rename(partial.Name(), path))
 }

@@ -27,6 +27,8 @@ type Account struct {
 	StoredIn string `json:"stored_in"`
 	// Unencrypted says that it is the latter.
 	Unencrypted bool `json:"unencrypted"`
+	// Checked is false if the registry asked for no login, and so would have let any password pass.
+	Checked bool `json:"checked"`
 }
 
 // ParseHost finds the registry in what people give `docker login`: a host, a URL or a repository.
@@ -44,26 +46,26 @@ func ParseHost(text string) (name.Registry, error) {
 	return registry, nil
 }
 
-// Login stores credentials where Docker would, once the registry has accepted them.
+// Login stores credentials where Docker would, unless the registry refuses them.
 func (c *Client) Login(ctx context.Context, registry name.Registry, username, password string) (Account, error) {
 	if c.dockerDir() == "" {
 		return Account{}, problem.New(problem.Local, "neither DOCKER_CONFIG nor HOME is set").Hint("set DOCKER_CONFIG to the folder that should hold the credentials")
 	}
-	s := newSession(c, registry)
+	s := &session{client: c, repo: name.Repository{Registry: registry}}
 	s.credential = &credential{AuthConfig: authn.AuthConfig{Username: username, Password: password}}
 	err := s.retry(ctx, "log in to "+registry.Name(), func() error {
-		_, err := s.exchange(ctx, request{method: http.MethodGet, url: "/v2/"})
+		_, err := s.do(ctx, http.MethodGet, "/v2/", nil, nil)
 		return err
 	})
 	if err != nil {
 		return Account{}, err
 	}
-	config, err := c.readDockerConfig()
+	config, err := readConfig(under(c.dockerDir(), "config.json"), "DOCKER_CONFIG")
 	if err != nil {
 		return Account{}, err
 	}
 	server := serverKey(registry)
-	account := Account{Registry: registry.Name(), Username: username, StoredIn: config.helper(server)}
+	account := Account{Registry: registry.Name(), Username: username, StoredIn: config.helper(server), Checked: s.challenge.Scheme != ""}
 	if account.StoredIn == "" {
 		account.StoredIn, account.Unencrypted = config.path, true
 		return account, config.saveEntry(server, map[string]string{"auth": base64.StdEncoding.EncodeToString([]byte(username + ":" + password))})

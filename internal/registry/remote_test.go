@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,18 +24,22 @@ import (
 func TestPassingFaultsAreRiddenOut(t *testing.T) {
 	server := rt.Start(t, rt.Options{})
 	release := testRelease("1.0.0", testImage(1, "amd64"))
+	refusing := func(status int, code string) rt.Fault {
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { rt.Refuse(w, status, code, "") }
+	}
 	clean := must(openFresh(t, server.Host+"/clean").Publish(t.Context(), release))
 	for name, fault := range map[string]rt.Fault{
-		"greeting":      rt.On("GET /v2/$", maxAttempts-1, rt.Answer(http.StatusServiceUnavailable, "")),
-		"limited":       rt.On("POST", maxAttempts-1, rt.Answer(http.StatusTooManyRequests, "", "Retry-After", "0")),
-		"gateway":       rt.On("PUT .*/manifests/", maxAttempts-1, rt.Answer(http.StatusBadGateway, "")),
-		"cut-upload":    rt.On("PUT .*/blobs/", maxAttempts-1, rt.CutRequest),
-		"lost-commit":   rt.On("PUT .*/blobs/", maxAttempts-1, rt.LoseAnswer),
-		"lost-tag":      rt.On("PUT .*/manifests/1.0.0", 1, rt.LoseAnswer),
-		"cut-read-back": rt.On("GET .*/manifests/1.0.0", maxAttempts-1, rt.CutAnswer),
-		"forgotten-upload": rt.On("PUT .*/blobs/", 1, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			rt.Refuse(w, http.StatusNotFound, "BLOB_UPLOAD_UNKNOWN", "")
-		}),
+		"greeting":         rt.On("GET /v2/$", maxAttempts-1, rt.Answer(http.StatusServiceUnavailable, "")),
+		"limited":          rt.On("POST", maxAttempts-1, rt.Answer(http.StatusTooManyRequests, "", "Retry-After", "0")),
+		"gateway":          rt.On("PUT .*/manifests/", maxAttempts-1, rt.Answer(http.StatusBadGateway, "")),
+		"cut-upload":       rt.On("PATCH", maxAttempts-1, rt.CutRequest),
+		"lost-commit":      rt.On("PUT .*/blobs/", maxAttempts-1, rt.LoseAnswer),
+		"lost-tag":         rt.On("PUT .*/manifests/1.0.0", 1, rt.LoseAnswer),
+		"cut-read-back":    rt.On("(GET|HEAD) .*/manifests/1.0.0", maxAttempts-1, rt.CutAnswer),
+		"forgotten-upload": rt.On("PUT .*/blobs/", 1, refusing(http.StatusNotFound, "BLOB_UPLOAD_UNKNOWN")),
+		"rival-blob":       rt.On("PUT .*/blobs/", 1, refusing(http.StatusBadRequest, "DIGEST_INVALID")),
+		"rival-manifest":   rt.On("PUT .*/manifests/", maxAttempts-1, refusing(http.StatusBadRequest, "DIGEST_INVALID")),
+		"rival-link":       rt.On("PUT .*/manifests/", maxAttempts-1, refusing(http.StatusBadRequest, "MANIFEST_BLOB_UNKNOWN")),
 	} {
 		t.Run(name, func(t *testing.T) {
 			server.Inject(fault)
@@ -68,15 +71,16 @@ func TestLastingFaultsAreExplained(t *testing.T) {
 		"forbidden":      {rt.Answer(http.StatusForbidden, "no such team"), problem.Refused, "no such team", 1},
 		"a web page":     {page([]byte("<html>")), problem.Local, "not an image manifest", 1},
 		"a huge answer":  {page(make([]byte, maxManifestBytes+1)), problem.Local, "larger than 4.0 MiB", 1},
+		"a loop":         {rt.Answer(http.StatusFound, "", "Location", "1.0.0"), problem.Refused, "redirects without end", maxRedirects},
 		"broken answers": {rt.CutAnswer, problem.Transient, "keeps breaking", maxAttempts},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := rt.InMemory(t, false)
 			publishVersions(t, server.Host+"/demo", "1.0.0")
-			server.Inject(rt.On("/manifests/", rt.Always, c.fault))
-			_, _, err := openFresh(t, server.Host+"/demo").Version(t.Context(), "1.0.0")
+			server.Inject(rt.On("GET .*/manifests/", rt.Always, c.fault))
+			_, _, err := openFresh(t, server.Host+"/demo").lookUp(t.Context(), "1.0.0")
 			wantProblem(t, err, c.kind, c.text)
-			if tries := server.Requests("/manifests/"); len(tries) != c.tries {
+			if tries := server.Requests("GET .*/manifests/"); len(tries) != c.tries {
 				t.Errorf("made %d tries, want %d", len(tries), c.tries)
 			}
 		})
@@ -87,9 +91,13 @@ func TestRetryAfterIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	server := rt.InMemory(t, false)
 	server.Inject(rt.On("/manifests/", 1, rt.Answer(http.StatusTooManyRequests, "", "Retry-After", "1")))
-	started := time.Now()
-	if _, _, err := openFresh(t, server.Host+"/demo").Version(t.Context(), "1.0.0"); err != nil || time.Since(started) < time.Second {
+	r, started, notices := openFresh(t, server.Host+"/demo"), time.Now(), []string{}
+	r.client.Notify = func(notice string) { notices = append(notices, notice) }
+	if _, _, err := r.Version(t.Context(), "1.0.0"); err != nil || time.Since(started) < time.Second {
 		t.Errorf("came back after %s: %v", time.Since(started), err)
+	}
+	if want := "waiting 1s, as " + server.Host + " asks (429 Too Many Requests)"; !slices.Equal(notices, []string{want}) {
+		t.Errorf("was told %q", notices)
 	}
 }
 
@@ -105,36 +113,6 @@ func TestInterruptEndsAWait(t *testing.T) {
 	}
 }
 
-func TestStreamedLayersAreSentOnce(t *testing.T) {
-	server := rt.Start(t, rt.Options{})
-	image := testImage(1, "amd64")
-	for name, c := range map[string]struct {
-		fault    rt.Fault
-		streamed bool
-	}{
-		"streamed":  {nil, true},
-		"no-chunks": {rt.On("PATCH", rt.Always, rt.Answer(http.StatusMethodNotAllowed, "")), false},
-		"cut":       {rt.On("PATCH", rt.Always, rt.CutRequest), false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			server.Inject(c.fault)
-			r := openFresh(t, server.Host+"/"+name)
-			var size int64
-			for _, layer := range must(image.Layers()) {
-				content := bytes.NewBuffer(must(io.ReadAll(must(layer.Compressed()))))
-				size += int64(content.Len())
-				if err := r.StreamBlob(t.Context(), content); (err == nil) != c.streamed || content.Len() > 0 {
-					t.Fatalf("streaming left %d bytes unread: %v", content.Len(), err)
-				}
-			}
-			published := must(r.Publish(t.Context(), Release{Version: "1.0.0", Artifact: image}))
-			if published.UploadedBytes < size || published.UploadedBytes > size+4096 || len(rt.Audit(t, server.Direct+"/"+name)) != 1 {
-				t.Errorf("uploaded %d bytes for layers of %d", published.UploadedBytes, size)
-			}
-		})
-	}
-}
-
 func TestBrokenDownloadResumes(t *testing.T) {
 	onEachRegistry(t, func(t *testing.T, server *rt.Registry) {
 		publishVersions(t, server.Host+"/demo", "1.0.0")
@@ -147,6 +125,16 @@ func TestBrokenDownloadResumes(t *testing.T) {
 		_, err := io.ReadAll(must(must(fetched.Image.Layers())[0].Compressed()))
 		wantProblem(t, err, problem.Transient, "keeps breaking")
 	})
+}
+
+func TestADamagedDownloadIsNoticed(t *testing.T) {
+	server := rt.InMemory(t, false)
+	publishVersions(t, server.Host+"/demo", "1.0.0")
+	for _, path := range []string{"/manifests/", "/blobs/"} {
+		server.Inject(rt.On("GET .*"+path, rt.Always, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, "{}") }))
+		_, err := newTestClient(t).Fetch(t.Context(), server.Host+"/demo@"+must(testImage(0, "amd64").Digest()).String(), v1.Platform{})
+		wantProblem(t, err, problem.Local, "does not match its digest")
+	}
 }
 
 func TestPagedTagsAreAllListed(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 )
 
 // retry runs attempt until it succeeds or trying again would not help, and
-// explains its last error. doing completes "while trying to".
+// explains its last error. doing completes "cannot".
 func (s *session) retry(ctx context.Context, doing string, attempt func() error) error {
 	backoff := s.client.firstBackoff
 	for tried := 1; ; tried++ {
@@ -32,12 +32,21 @@ func (s *session) retry(ctx context.Context, doing string, attempt func() error)
 		if err == nil {
 			return nil
 		}
+		// The http.Client above the session makes its every error look like one of the network.
+		if outer, ok := err.(*url.Error); ok { //nolint:errorlint // only the outermost is meant
+			err = outer.Err
+		}
 		wait := backoff + rand.N(backoff/4+1)
-		if busy, ok := errors.AsType[*busyError](err); ok {
-			wait = max(wait, busy.retryAfter)
+		busy, _ := errors.AsType[*busyError](err)
+		asked := busy != nil && busy.retryAfter > wait
+		if asked {
+			wait = busy.retryAfter
 		}
 		if ctx.Err() == nil && (tried == maxAttempts || wait > maxRetryAfter || !worthRetrying(err)) {
 			return s.explain(err, doing)
+		}
+		if asked {
+			s.announce(busy)
 		}
 		select {
 		case <-ctx.Done():
@@ -48,20 +57,30 @@ func (s *session) retry(ctx context.Context, doing string, attempt func() error)
 	}
 }
 
+// announce tells of a wait once, however many requests share it.
+func (s *session) announce(busy *busyError) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now := time.Now(); s.client.Notify != nil && now.After(s.waitEnds) {
+		s.waitEnds = now.Add(busy.retryAfter)
+		s.client.Notify(fmt.Sprintf("waiting %s, as %s asks (%d %s)", max(time.Second, busy.retryAfter.Round(time.Second)), s.repo.RegistryStr(), busy.status, http.StatusText(busy.status)))
+	}
+}
+
 // worthRetrying is true of a busy registry and a broken connection, but not
 // of an address where nothing answers.
 func worthRetrying(err error) bool {
-	if is[*problem.Error](err) || isTLSFailure(err) || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, context.DeadlineExceeded) {
+	if is[*problem.Error](err) || isTLSFailure(err) || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errRedirectLoop) || errors.Is(err, errNoReferrers) || errors.Is(err, context.DeadlineExceeded) {
 		return false
 	}
-	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		// The registry has lost the upload, so it has to start again.
-		return hasCode(refusal, transport.BlobUploadUnknownErrorCode) || hasCode(refusal, transport.BlobUploadInvalidErrorCode)
+	if is[*transport.Error](err) {
+		// With the first two, the registry has lost an upload. The others come while a push of the same content rewrites its files.
+		return hasCode(err, transport.BlobUploadUnknownErrorCode, transport.BlobUploadInvalidErrorCode, transport.DigestInvalidErrorCode, transport.ManifestBlobUnknownErrorCode)
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return failure.Op != "dial" && failure.Op != "proxyconnect" && !failure.Timeout()
 	}
-	return is[*url.Error](err) || errors.Is(err, io.ErrUnexpectedEOF)
+	return is[*busyError](err) || is[*url.Error](err) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func is[E error](err error) bool {
@@ -72,6 +91,7 @@ func is[E error](err error) bool {
 // busyError is an answer that means "not now".
 type busyError struct {
 	status     int
+	said       string
 	retryAfter time.Duration
 }
 
@@ -80,7 +100,7 @@ func isBusy(status int) bool {
 }
 
 func newBusyError(response *http.Response) *busyError {
-	busy := &busyError{status: response.StatusCode}
+	busy := &busyError{status: response.StatusCode, said: quote(response.StatusCode, transport.CheckError(response))}
 	header := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
 		busy.retryAfter = time.Duration(seconds) * time.Second
@@ -90,4 +110,4 @@ func newBusyError(response *http.Response) *busyError {
 	return busy
 }
 
-func (e *busyError) Error() string { return fmt.Sprintf("%d %s", e.status, http.StatusText(e.status)) }
+func (e *busyError) Error() string { return e.said }

@@ -31,7 +31,6 @@ const (
 var (
 	errNotFound    = errors.New("not found")
 	errNoReferrers = errors.New("there is no referrers API")
-	errNoStreaming = errors.New("the registry takes no upload of unknown length")
 )
 
 // store is what a registry and a layout have in common. What is absent is
@@ -47,13 +46,10 @@ type store interface {
 	// referrers returns errNoReferrers where they must be kept under a tag.
 	referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
 
-	// openBlob leaves it to the caller to verify the content.
+	// openBlob's content fails at its end if it does not have the digest.
 	openBlob(ctx context.Context, digest v1.Hash) (io.ReadCloser, error)
-	hasBlob(ctx context.Context, b blob) (bool, error)
-	// putBlob may open b any number of times, or never.
+	// putBlob stores b unless it is there. It may open b any number of times.
 	putBlob(ctx context.Context, b blob) error
-	// streamBlob stores content, and asks for its digest once it has ended.
-	streamBlob(ctx context.Context, content io.Reader, digest func() (v1.Hash, error)) error
 
 	checkAccess(ctx context.Context) error
 	// exclusively runs change while no other oc moves a tag, where that can be had.
@@ -120,11 +116,8 @@ type blob struct {
 }
 
 func newBlob(content []byte) blob {
-	return blob{digest: digestOf(content), size: int64(len(content)), open: opener(content)}
-}
-
-func opener(content []byte) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	return blob{digest: digestOf(content), size: int64(len(content)), open: open}
 }
 
 func digestOf(content []byte) v1.Hash {
@@ -175,13 +168,21 @@ func (r *Repository) openBlob(ctx context.Context, digest v1.Hash) (io.ReadClose
 	content, err := r.store.openBlob(ctx, digest)
 	if errors.Is(err, errNotFound) {
 		return nil, problem.New(problem.Refused, "%s has lost the blob %s", r, digest).Hint("publish the image again")
-	} else if err != nil {
-		return nil, err
 	}
-	return verify(content, digest), nil
+	return content, err
 }
 
-func (r *Repository) readBlob(ctx context.Context, digest v1.Hash) ([]byte, error) {
+func (r *Repository) readBlob(ctx context.Context, digest v1.Hash) (whole []byte, err error) {
+	if from, ok := r.store.(*remote); ok {
+		if whole, ok = from.keptBlob(ctx, digest); ok {
+			return whole, nil
+		}
+		defer func() {
+			if err == nil {
+				from.kept.Store(whole)
+			}
+		}()
+	}
 	content, err := r.openBlob(ctx, digest)
 	if err != nil {
 		return nil, err

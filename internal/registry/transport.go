@@ -71,8 +71,8 @@ func (g guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("User-Agent", "oc")
-	if r.GetBody != nil {
-		// After renewing a token, go-containerregistry repeats a request whose body is spent.
+	if r.GetBody != nil && r.ContentLength > 0 {
+		// After renewing a token, go-containerregistry repeats a request whose body is spent. So does session.
 		var err error
 		if r.Body, err = r.GetBody(); err != nil {
 			return nil, err

@@ -3,167 +3,112 @@ package registry
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"io"
 	"os"
 	"slices"
 	"sync"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/oc-runtime/oc/internal/ctxio"
 	"github.com/oc-runtime/oc/internal/problem"
 )
 
-// StreamBlob uploads a blob while it is being produced. It is best effort,
-// since Publish uploads what is missing: if the upload fails, content is still
-// read to its end, so that its producer is never left waiting.
-//
-// If content has a method Digest() (v1.Hash, error), that is called after its
-// end, and the content is not hashed a second time.
-func (r *Repository) StreamBlob(ctx context.Context, content io.Reader) error {
-	source := content
-	var digest func() (v1.Hash, error)
-	if hashed, ok := content.(interface{ Digest() (v1.Hash, error) }); ok {
-		digest = hashed.Digest
-	} else {
-		hasher := sha256.New()
-		source, digest = io.TeeReader(content, hasher), func() (v1.Hash, error) { return sum(hasher), nil }
-	}
-	metered := &meter{source: io.NopCloser(source), count: func(n int64) { r.uploaded.Add(n) }}
-	digest = sync.OnceValues(digest)
-	err := r.store.streamBlob(ctx, metered, func() (v1.Hash, error) {
-		if !metered.ended() {
-			return v1.Hash{}, errNoStreaming
-		}
-		return digest()
-	})
-	if err != nil {
-		metered.undo()
-		_, _ = io.Copy(io.Discard, ctxio.Reader(ctx, content)) // the producer knows of its own failure
-		return err
-	}
-	stored, err := digest()
-	r.present.Store(stored, true)
-	return err
+// delivery is a blob on its way to a repository, which several calls of upload may want.
+type delivery struct {
+	// turn is held by whoever is sending it, and guards stored.
+	turn   chan struct{}
+	stored bool
+	// left is the bytes that are still to go. Repository.counting guards it.
+	left int64
 }
 
-// meter counts what is read of a blob. net/http may go on reading a body after
-// its request has failed, hence the lock.
-type meter struct {
-	mu     sync.Mutex
-	source io.ReadCloser
-	count  func(n int64)
-	read   int64
-	// end is io.EOF, or why no more can be read.
-	end error
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.end != nil {
-		return 0, m.end
-	}
-	n, err := m.source.Read(p)
-	m.read += int64(n)
-	m.count(int64(n))
-	if m.end = err; err != nil && err != io.EOF {
-		m.end = unreadable(err)
-	}
-	return n, m.end
-}
-
-func (m *meter) Close() error { return m.source.Close() }
-
-func (m *meter) ended() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.end == io.EOF //nolint:errorlint // Read stores it bare
-}
-
-// undo takes back the count of a transmission that failed, and ends it.
-func (m *meter) undo() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.count(-m.read)
-	m.read, m.end = 0, os.ErrClosed
-}
-
-// unreadable keeps a fault of a blob's source from being taken for one of the network.
-func unreadable(err error) error {
-	return problem.New(problem.KindOf(err), "cannot read a layer: %w", err)
-}
-
-// upload stores the blobs that the repository lacks. progress may be nil.
+// upload stores the blobs that the repository lacks. Calls may overlap, and
+// each blob is sent and counted once. progress may be nil.
 func (r *Repository) upload(ctx context.Context, blobs []blob, progress func(done, total int64)) error {
-	missing, err := r.missing(ctx, blobs)
-	if err != nil {
-		return err
-	}
-	var mu sync.Mutex
-	total := r.uploaded.Load()
-	for _, b := range missing {
-		total += b.size
-	}
-	advance := func(sent, spared int64) {
-		mu.Lock()
-		defer mu.Unlock()
-		total -= spared
-		if done := r.uploaded.Add(sent); progress != nil {
-			progress(done, total)
-		}
-	}
-	return each(ctx, missing, func(ctx context.Context, _ int, b blob) error { return r.uploadOne(ctx, b, advance) })
-}
-
-func (r *Repository) uploadOne(ctx context.Context, b blob, advance func(sent, spared int64)) error {
-	var last *meter
-	open := b.open
-	b.open = func() (io.ReadCloser, error) {
-		if last != nil {
-			last.undo()
-		}
-		content, err := open()
-		if err != nil {
-			return nil, unreadable(err)
-		}
-		last = &meter{source: content, count: func(n int64) { advance(n, 0) }}
-		return last, nil
-	}
-	if err := r.store.putBlob(ctx, b); err != nil {
-		if last != nil {
-			last.undo()
-		}
-		return err
-	}
-	if last == nil {
-		advance(0, b.size) // it was mounted
-	}
-	r.present.Store(b.digest, true)
-	return nil
-}
-
-// missing returns each absent blob once, and the largest first, as that finishes last.
-func (r *Repository) missing(ctx context.Context, blobs []blob) ([]blob, error) {
+	// The largest finishes last, so it starts first.
 	blobs = slices.SortedFunc(slices.Values(blobs), func(a, b blob) int {
 		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.digest.Hex, b.digest.Hex))
 	})
 	blobs = slices.CompactFunc(blobs, func(a, b blob) bool { return a.digest == b.digest })
-	isPresent := func(b blob) bool {
-		_, ok := r.present.Load(b.digest)
-		return ok
+	deliveries := make([]*delivery, len(blobs))
+	for i, b := range blobs {
+		known, _ := r.deliveries.LoadOrStore(b.digest, &delivery{turn: make(chan struct{}, 1), left: b.size})
+		deliveries[i] = known.(*delivery)
 	}
-	blobs = slices.DeleteFunc(blobs, isPresent)
-	err := each(ctx, blobs, func(ctx context.Context, _ int, b blob) error {
-		has, err := r.store.hasBlob(ctx, b)
-		if has {
-			r.present.Store(b.digest, true)
+	report := func(change func()) {
+		r.counting.Lock()
+		defer r.counting.Unlock()
+		change()
+		if done, left := r.uploaded.Load(), int64(0); progress != nil && done > 0 {
+			for _, d := range deliveries {
+				left += d.left
+			}
+			progress(done, done+left)
 		}
-		return err
-	})
-	return slices.DeleteFunc(blobs, isPresent), err
+	}
+	// net/http may go on reading a body after its request has failed.
+	defer report(func() { progress = nil })
+	return each(ctx, blobs, func(ctx context.Context, i int, b blob) error { return r.deliver(ctx, b, deliveries[i], report) })
+}
+
+func (r *Repository) deliver(ctx context.Context, b blob, d *delivery, report func(change func())) error {
+	select {
+	case d.turn <- struct{}{}:
+		defer func() { <-d.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// What a second transmission repeats is not counted again.
+	reached := func(offset int64) {
+		report(func() {
+			further := max(0, d.left-(b.size-offset))
+			d.left -= further
+			r.uploaded.Add(further)
+		})
+	}
+	metered := b
+	metered.open = func() (io.ReadCloser, error) { return &transmission{open: b.open, reached: reached}, nil }
+	if !d.stored {
+		if err := r.store.putBlob(ctx, metered); err != nil {
+			return err
+		}
+	}
+	d.stored = true
+	report(func() { d.left = 0 })
+	return nil
+}
+
+// transmission is one reading of a blob. It is opened by its first Read, since a request's body may go unused.
+type transmission struct {
+	open    func() (io.ReadCloser, error)
+	reached func(offset int64)
+
+	opening sync.Once
+	content io.ReadCloser
+	err     error
+	offset  int64
+}
+
+func (t *transmission) Read(p []byte) (n int, err error) {
+	t.opening.Do(func() { t.content, t.err = t.open() })
+	if err = t.err; err == nil {
+		n, err = t.content.Read(p)
+		t.offset += int64(n)
+		t.reached(t.offset)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		// A fault of the source must not be taken for one of the network.
+		err = problem.New(problem.KindOf(err), "cannot read a layer: %w", err)
+	}
+	return n, err
+}
+
+func (t *transmission) Close() error {
+	if t.opening.Do(func() { t.err = os.ErrClosed }); t.err != nil {
+		return nil // nothing was opened
+	}
+	return t.content.Close()
 }
 
 // each does a job for several items at a time, and stops at the first error.

@@ -53,7 +53,7 @@ func (l Loader) fetch(ctx context.Context, ref string) (*Target, error) {
 		return nil, err
 	}
 	client := registry.NewClient(l.Home, l.Environ)
-	client.Downloads = l.Cache
+	client.Downloads, client.Notify = l.Cache, func(notice string) { l.noticef("%s", notice) }
 	fetched, err := client.Fetch(ctx, ref, imagebox.Platform())
 	if err != nil {
 		return nil, err
