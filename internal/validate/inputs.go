@@ -56,7 +56,7 @@ func hashFolder(ctx context.Context, sum hash.Hash, dir, skipped string) error {
 			return err
 		}
 		target, _ := os.Readlink(path) // empty for what is no link
-		fmt.Fprintf(sum, "%q %v %q\n", path[len(dir):], info.Mode(), target)
+		sum.Write(fmt.Appendf(nil, "%q %v %q\n", path[len(dir):], info.Mode(), target))
 		if !info.Mode().IsRegular() {
 			return nil
 		}
@@ -69,8 +69,8 @@ func hashFile(ctx context.Context, sum hash.Hash, path string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() // it was only read
 	size, err := io.Copy(sum, ctxio.Reader(ctx, file))
-	fmt.Fprintln(sum, size)
+	sum.Write(fmt.Appendln(nil, size))
 	return err
 }
