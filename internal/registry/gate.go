@@ -22,14 +22,16 @@ type Gate struct {
 	Strict, Deep bool
 	// Signer, if set, must have signed the version, and only the reports that they attest count.
 	Signer *cosign.Verifier
+	// runtime is the name that a signed image must have, since one key may sign several.
+	runtime string
 }
 
 // NewGate returns the gate that a project's release settings describe.
 func NewGate(p *project.Project, environ []string) Gate {
-	return Gate{Strict: p.Release.Strict, Deep: p.Release.Deep, Signer: cosign.NewVerifier(p, environ)}
+	return Gate{Strict: p.Release.Strict, Deep: p.Release.Deep, Signer: cosign.NewVerifier(p, environ), runtime: p.Name}
 }
 
-func (g Gate) asksMore() bool { return g != Gate{} }
+func (g Gate) asksMore() bool { return g.Strict || g.Deep || g.Signer != nil }
 
 // Flags are those of a run whose report would do.
 func (g Gate) Flags() (flags []string) {
@@ -109,9 +111,10 @@ func (r *Repository) requireSigned(ctx context.Context, version string, target m
 	// A signature covers the image, but not the tag that leads to it.
 	images, err := r.describeImages(ctx, target)
 	for _, image := range images {
-		if built := image.Labels[project.LabelVersion]; err == nil && built != version && !isDigest(version) {
-			return nil, problem.New(problem.Runtime, "version %s of %s is an image that was signed as version %q", version, r, built).
-				Hint("someone has moved the tag or rewritten the history; find out who can write to the repository")
+		name, built := image.Labels[project.LabelName], image.Labels[project.LabelVersion]
+		if err == nil && (name != r.client.Gate.runtime || built != version && !isDigest(version)) {
+			return nil, problem.New(problem.Runtime, "version %s of %s is an image that was signed as %q", version, r, name+" "+built).
+				Hint("if that is not this project under an earlier name, someone has moved the tag or rewritten the history")
 		}
 	}
 	return attested, err
