@@ -45,7 +45,7 @@ func newSessionsShowCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVarP(&options.follow, "follow", "f", false, "wait for more, until Ctrl-C")
 	flags.Int64Var(&options.after, "after", 0, "start after the event or record whose seq is `SEQ`")
-	flags.BoolVar(&options.trace, "trace", false, "show all that crossed the rig: each step, model request and reply, tool call and line of the log")
+	flags.BoolVar(&options.trace, "trace", false, "show all that passed between the brain and oc: each step, model request and reply, tool call and line of the log")
 	flags.IntVar(&options.turn, "turn", 0, "show only the turn with the number `N`")
 	levelFlag(cmd, &options.level)
 	cmd.MarkFlagsMutuallyExclusive("follow", "turn")
