@@ -151,7 +151,7 @@ type page struct {
 	Manifests []v1.Descriptor `json:"manifests"`
 }
 
-// list is not the library's, which reads only one page of referrers, and of tags over TLS from a private address.
+// list is not the library's, which reads one page of referrers, and refuses a second page of tags over TLS from a private address.
 func (s *remote) list(ctx context.Context, path, accept string) (all page, err error) {
 	address := s.path(path)
 	for range maxPages {
