@@ -40,7 +40,7 @@ func scenarioCheck(script *scenario.Scenario, choice Choice) Check {
 
 // playScenario runs a session as dev does, in a store of its own, up to the first turn that fails.
 func (c *checkRun) playScenario(script *scenario.Scenario, slots int) (found *finding) {
-	c.occupy(slots, func() (err error) {
+	c.occupy(slots, len(script.Turns), func() (err error) {
 		defer func(began time.Time) { c.took = time.Since(began) }(time.Now())
 		options := play.Options{Origin: c.Origin, Home: c.Home, Timeout: c.Timeout}
 		if options.Dir, err = os.MkdirTemp(c.Dir, ""); err != nil {

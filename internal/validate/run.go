@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/oc-runtime/oc/internal/contract"
 	"github.com/oc-runtime/oc/internal/fsutil"
 	"github.com/oc-runtime/oc/internal/localrun"
@@ -68,7 +66,7 @@ type suite struct {
 	refusals refusals
 	verdicts map[string]func() verdict
 	warnings *once.Messages
-	slots    *semaphore.Weighted
+	slots    slots
 	// shared is the one harness of a brain at a URL, which may cache the endpoint that it is given.
 	shared *harness
 	// cramped is whether a brain has run with the disk all but full.
@@ -155,7 +153,7 @@ func newSuite(ctx context.Context, options Options) *suite {
 	if s.Parallel = cmp.Or(s.Parallel, play.DefaultParallel()); s.URL != "" {
 		s.Parallel = 1
 	}
-	s.slots = semaphore.NewWeighted(int64(s.Parallel))
+	s.slots.free = s.Parallel
 	s.trials = newTrials(s)
 	return s
 }

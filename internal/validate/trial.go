@@ -51,33 +51,33 @@ type trials struct {
 
 func newTrials(s *suite) trials {
 	first := newTrial(s, (*firstTrial).stage, staging{})
-	later := staging{after: first}
+	later := func(rank int) staging { return staging{after: first, rank: rank} }
 	return trials{
 		first:         first,
 		defaultPort:   newTrial(s, (*defaultPortTrial).stage, staging{after: first, defaultPort: true}),
-		held:          newTrial(s, (*heldTrial).stage, later),
-		race:          newTrial(s, (*raceTrial).stage, later),
-		refusal:       newTrial(s, (*refusalTrial).stage, later),
-		unknownFields: newTrial(s, (*unknownFieldsTrial).stage, later),
-		input:         newTrial(s, (*inputTrial).stage, later),
-		config:        newTrial(s, (*configTrial).stage, later),
-		warm:          newTrial(s, (*warmTrial).stage, later),
-		tool:          newTrial(s, (*toolTrial).stage, later),
-		ask:           newTrial(s, (*askTrial).stage, later),
-		endless:       newTrial(s, (*endlessTrial).stage, later),
-		cancel:        newTrial(s, (*cancelTrial).stage, later),
-		failure:       newTrial(s, (*failureTrial).stage, later),
-		crash:         newTrial(s, (*crashTrial).stage, later),
-		pieces:        newTrial(s, stagePieces(simulator.Odd), later),
-		whole:         newTrial(s, stagePieces(simulator.Tidy), later),
-		severalCalls:  newTrial(s, (*severalCallsTrial).stage, later),
-		thinking:      newTrial(s, (*thinkingTrial).stage, later),
-		empty:         newTrial(s, (*emptyTrial).stage, later),
-		cut:           newTrial(s, (*cutTrial).stage, later),
-		retry:         newTrial(s, (*retryTrial).stage, later),
-		managed:       newTrial(s, (*managedTrial).stage, staging{after: first, managed: true}),
-		stateDir:      newTrial(s, (*stateDirTrial).stage, later),
-		skills:        newTrial(s, (*skillsTrial).stage, later),
+		held:          newTrial(s, (*heldTrial).stage, later(10)),
+		race:          newTrial(s, (*raceTrial).stage, later(1)),
+		refusal:       newTrial(s, (*refusalTrial).stage, later(0)),
+		unknownFields: newTrial(s, (*unknownFieldsTrial).stage, later(2)),
+		input:         newTrial(s, (*inputTrial).stage, later(1)),
+		config:        newTrial(s, (*configTrial).stage, later(4)),
+		warm:          newTrial(s, (*warmTrial).stage, later(11)),
+		tool:          newTrial(s, (*toolTrial).stage, later(12)),
+		ask:           newTrial(s, (*askTrial).stage, later(3)),
+		endless:       newTrial(s, (*endlessTrial).stage, later(2)),
+		cancel:        newTrial(s, (*cancelTrial).stage, later(5)),
+		failure:       newTrial(s, (*failureTrial).stage, later(2)),
+		crash:         newTrial(s, (*crashTrial).stage, later(3)),
+		pieces:        newTrial(s, stagePieces(simulator.Odd), later(1)),
+		whole:         newTrial(s, stagePieces(simulator.Tidy), later(1)),
+		severalCalls:  newTrial(s, (*severalCallsTrial).stage, later(3)),
+		thinking:      newTrial(s, (*thinkingTrial).stage, later(3)),
+		empty:         newTrial(s, (*emptyTrial).stage, later(3)),
+		cut:           newTrial(s, (*cutTrial).stage, later(6)),
+		retry:         newTrial(s, (*retryTrial).stage, later(4)),
+		managed:       newTrial(s, (*managedTrial).stage, staging{after: first, rank: 4, managed: true}),
+		stateDir:      newTrial(s, (*stateDirTrial).stage, later(3)),
+		skills:        newTrial(s, (*skillsTrial).stage, later(1)),
 	}
 }
 
@@ -86,6 +86,9 @@ type staging struct {
 	// after gives the brain's traits. It is nil for the first trial itself.
 	after                trial[firstTrial]
 	defaultPort, managed bool
+	// rank puts long trials first, so that no core is idle at the end. It is about the trial's
+	// length in turns, and more if others wait for its verdict. No verdict depends on it.
+	rank int
 }
 
 func newTrial[T any](s *suite, stage func(*T, *harness), how staging) trial[T] {
@@ -109,7 +112,7 @@ func (s *suite) stage(how staging, run func(*harness)) (took time.Duration) {
 	known := traitsFrom(how.after)
 	for _, slots := range []int{s.slotsFor(known), s.Parallel} {
 		late := false
-		s.occupy(slots, func() error {
+		s.occupy(slots, how.rank, func() error {
 			defer func(began time.Time) { took = time.Since(began) }(time.Now())
 			return s.onHarness(how, func(h *harness) {
 				h.traits = known
@@ -143,13 +146,8 @@ func (s *suite) slotsFor(known traits) int {
 }
 
 // occupy runs work once that many slots are free. An error abandons the run.
-func (s *suite) occupy(slots int, work func() error) {
-	err := s.slots.Acquire(s.ctx, int64(slots))
-	if err == nil {
-		defer s.slots.Release(int64(slots))
-		err = work()
-	}
-	if err != nil {
+func (s *suite) occupy(slots, rank int, work func() error) {
+	if err := s.slots.occupy(s.ctx, slots, rank, work); err != nil {
 		s.abandon(err)
 	}
 }

@@ -33,9 +33,9 @@ func (s *suite) searchOptions() explore.Options {
 		Play: s.ownSessions(), Replies: s.builtInTurn(known), Preamble: known.preamble(), Seed: s.Seed, Budget: s.Budget, Parallel: s.Parallel,
 		Occupy: func(alone bool, work func() error) {
 			if alone {
-				s.occupy(s.Parallel, work)
+				s.occupy(s.Parallel, 0, work)
 			} else {
-				s.occupy(s.slotsFor(known), work)
+				s.occupy(s.slotsFor(known), 0, work)
 			}
 		},
 		Refused:  func(refusal *gateway.Refusal, sent string) { s.refusals.add(refused{Refusal: refusal, sent: sent}) },

@@ -122,7 +122,7 @@ func (c *checkRun) soakTurn(run *play.Run, known traits, number int) (outcome lo
 		turn.Model = append(turn.Model, scenario.Reply{Call: call.Tool, Args: call.Args, Optional: true})
 	}
 	turn.Model = append(turn.Model, scenario.Reply{Text: "That step is taken.", Optional: true})
-	c.occupy(c.slotsFor(known), func() (err error) {
+	c.occupy(c.slotsFor(known), 0, func() (err error) {
 		if outcome, err = run.Play(c.ctx, turn); errors.As(err, &unmet) {
 			return nil
 		}
