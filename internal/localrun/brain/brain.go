@@ -58,7 +58,10 @@ func startOnce(ctx context.Context, launcher Launcher, options LaunchOptions) (*
 	}
 	b.Client = clientAt(b.Launched, b.Port)
 
-	err = b.awaitReady(ctx)
+	// In a network of its own, nothing else can have the port. Looking would walk the kernel's whole table of sockets.
+	if err = b.awaitReady(ctx); err == nil && !launcher.Isolated() {
+		err = b.checkOwnsPort()
+	}
 	if err == nil {
 		return b, nil
 	}
@@ -120,9 +123,10 @@ func (b *Brain) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, contract.StartTimeout)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
-	const inspectEvery = 250 * time.Millisecond
+	// Reading the sockets is costly, and most brains are ready before the first look.
+	const firstInspection, inspectEvery = time.Second, 250 * time.Millisecond
 	var misplaced error
-	lastAnswer, inspected := "none", time.Now()
+	lastAnswer, inspectAt := "none", time.Now().Add(firstInspection)
 	for poll := newPoller(); ; {
 		health, err := b.Health(ctx)
 		switch {
@@ -132,15 +136,15 @@ func (b *Brain) awaitReady(ctx context.Context) error {
 		case err == nil && health.Ready():
 			usage, _ := b.Process.Usage() // ExtraProcesses meets the same error
 			b.FirstHealth, b.startedWith = health, usage.Processes
-			return b.checkOwnsPort()
+			return nil
 		case err == nil:
 			lastAnswer = fmt.Sprintf("%d %.200s", health.StatusCode, bytes.TrimSpace(health.Body))
 		case time.Now().Before(deadline) && ctx.Err() == nil: // a dial can see the deadline before ctx does
 			lastAnswer = err.Error()
-			if time.Since(inspected) > inspectEvery {
+			if time.Now().After(inspectAt) {
 				// A brain may bind one address after another, so it has to be seen twice.
 				seenBefore := misplaced != nil
-				if misplaced, inspected = b.findMisplaced(ctx), time.Now(); misplaced != nil && seenBefore {
+				if misplaced, inspectAt = b.findMisplaced(ctx), time.Now().Add(inspectEvery); misplaced != nil && seenBefore {
 					return misplaced
 				}
 			}
