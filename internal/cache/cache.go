@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -189,6 +190,11 @@ func (c *Cache) write(fill func(*os.File) (path string, err error)) error {
 // Install is Folder for installed dependencies.
 func (c *Cache) Install(key string, fill func(dir string) error) (string, error) {
 	return c.Folder(Installs, key, fill)
+}
+
+// IsInstalled reports whether a path is inside a folder that Install returned.
+func (c *Cache) IsInstalled(path string) bool {
+	return strings.HasPrefix(path, c.path(Installs, "")+string(filepath.Separator))
 }
 
 // Folder returns the folder with the key, which fill makes if there is none.

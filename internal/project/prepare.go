@@ -31,6 +31,8 @@ type Preparer struct {
 	Environ []string
 	// OnStep, if set, is told of each command before it runs.
 	OnStep func(text string)
+	// OnSetup, if set, is called when setup is about to run.
+	OnSetup func()
 }
 
 // Prepare runs setup if what it reads has changed, and then build. Build runs
@@ -83,6 +85,9 @@ func (r Preparer) setup(ctx context.Context, p *Project, stamp string) error {
 	// A setup that fails halfway may have undone the one before it.
 	if err := os.RemoveAll(stamp); err != nil {
 		return err
+	}
+	if r.OnSetup != nil {
+		r.OnSetup()
 	}
 	if err := r.run(ctx, p, "setup", p.Setup); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/oc-runtime/oc/internal/once"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry"
+	"github.com/oc-runtime/oc/internal/runtimepush/deps"
 	"github.com/oc-runtime/oc/internal/runtimepush/deps/install"
 	"github.com/oc-runtime/oc/internal/runtimepush/guard"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
@@ -77,6 +79,8 @@ type Image struct {
 	Layers []Layer
 
 	packages []scan.Package
+	// runnable is the same image, which is quicker to unpack.
+	runnable v1.Image
 }
 
 // Layer describes a layer of an Image.
@@ -92,7 +96,7 @@ type Layer struct {
 func (b *Built) HostImage() v1.Image {
 	for _, image := range b.Images {
 		if image.Target.Arch == runtime.GOARCH {
-			return image.Image
+			return image.runnable
 		}
 	}
 	return nil
@@ -145,11 +149,7 @@ func (b *Builder) build(ctx context.Context, options Options, packed func(cache.
 		if i == len(j.Targets)-1 {
 			j.packed = packed
 		}
-		err := b.Preparer.Prepare(ctx, j.Project, target, func() (err error) {
-			built.Images[i], err = j.buildImage(ctx, target, bases[i])
-			return err
-		})
-		if err != nil {
+		if built.Images[i], err = j.prepareAndBuild(ctx, target, bases[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -163,16 +163,38 @@ func (b *Builder) build(ctx context.Context, options Options, packed func(cache.
 	return built, err
 }
 
-func (j *job) buildImage(ctx context.Context, target project.Target, base *base) (Image, error) {
+// prepareAndBuild installs the image's dependencies beside a setup that has to run, since neither fills two cores.
+func (j *job) prepareAndBuild(ctx context.Context, target project.Target, base *base) (image Image, err error) {
+	var early sync.WaitGroup
+	defer early.Wait()
+	earlyCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	request, preparer := j.installRequest(target, base), j.Preparer
+	preparer.OnSetup = func() {
+		early.Go(func() { deps.InstallEarly(earlyCtx, request, j.announcing(request)) })
+	}
+	err = preparer.Prepare(ctx, j.Project, target, func() (err error) {
+		early.Wait()
+		image, err = j.buildImage(ctx, target, base)
+		return err
+	})
+	return image, err
+}
+
+func (j *job) installRequest(target project.Target, base *base) install.Request {
 	platform := scan.Platform{OS: target.OS, Arch: target.Arch, Libc: scan.LibcOf(slices.Collect(maps.Keys(base.Programs)))}
-	request := install.Request{Project: j.Project, Platform: platform, Python: base.python(j.Project), Environ: j.Preparer.Environ, Cache: j.Cache}
+	return install.Request{Project: j.Project, Platform: platform, Python: base.python(j.Project), Environ: j.Preparer.Environ, Cache: j.Cache}
+}
+
+func (j *job) buildImage(ctx context.Context, target project.Target, base *base) (Image, error) {
+	request := j.installRequest(target, base)
 	files, err := j.listFiles(ctx, request)
 	if err != nil {
 		return Image{}, err
 	}
 	config := newConfig(j.Project, target, base, files.entries)
 	planned := guard.Image{
-		Project: j.Project, Source: files.source, Files: files.entries, Findings: scan.Findings{Secrets: files.secrets}, Platform: platform,
+		Project: j.Project, Source: files.source, Files: files.entries, Findings: scan.Findings{Secrets: files.secrets}, Platform: request.Platform,
 		Base: base.name, BaseFiles: base.Programs, Python: request.Python, Path: searchPath(config),
 	}
 	if changed, err := j.reconsiderManager(planned); err != nil {

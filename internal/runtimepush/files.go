@@ -41,9 +41,7 @@ func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles,
 	var rules tree.Rules
 	var needs []string
 	if installer != nil {
-		gathered, err = deps.Gather(ctx, installer, request, func() {
-			j.Observer.Step("installing production dependencies for " + request.Platform.String())
-		})
+		gathered, err = deps.Gather(ctx, installer, request, j.announcing(request))
 		if err != nil {
 			return appFiles{}, err
 		}
@@ -64,6 +62,10 @@ func (j *job) listFiles(ctx context.Context, request install.Request) (appFiles,
 	}
 	files.entries = tree.Merge(files.source.Entries, gathered.Files)
 	return files, nil
+}
+
+func (j *job) announcing(request install.Request) func() {
+	return func() { j.Observer.Step("installing production dependencies for " + request.Platform.String()) }
 }
 
 // ownPaths are what oc itself writes in the project. Packed, they would make

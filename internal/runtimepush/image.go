@@ -33,6 +33,7 @@ func (j *job) assemble(config *v1.ConfigFile, base *base, layers []*plannedLayer
 	if image.Image, err = newImage(j.Cache, config, descriptors); err != nil {
 		return Image{}, err
 	}
+	image.runnable = withInstalledFiles(image.Image, layers)
 	image.Digest, err = image.Image.Digest()
 	return image, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/runtimepush/layer"
 	"github.com/oc-runtime/oc/internal/runtimepush/scan"
+	"github.com/oc-runtime/oc/internal/runtimepush/tree"
 )
 
 // layersAtOnce is enough to keep the cores busy while one layer waits for small files or the network.
@@ -36,6 +37,8 @@ type plannedLayer struct {
 	// key is that of its record.
 	key    string
 	cached bool
+	// installed says that all its files are in the cache, where they stay as they are.
+	installed bool
 }
 
 // surveyLayers finds out which layers are in the cache, and what is in the others.
@@ -50,6 +53,7 @@ func (j *job) surveyLayers(ctx context.Context, files appFiles, base *base) ([]*
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for _, spec := range layer.Plan(files.entries, base.pythonLayers || j.Project.Image.Dependencies.IsPython()) {
 		planned := &plannedLayer{name: spec.Name, archive: spec.Archive, size: spec.Entries.Size()}
+		planned.installed = !slices.ContainsFunc(spec.Entries, func(file *tree.Entry) bool { return !j.Cache.IsInstalled(file.Source()) })
 		layers = append(layers, planned)
 		group.Go(func() (err error) {
 			planned.key = spec.Shape()
