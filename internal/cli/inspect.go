@@ -42,19 +42,19 @@ none, this shows the highest version.`,
 			if err != nil {
 				return err
 			}
-			client.Gate = a.readingGate(dir)
+			gate := a.readingGate(dir)
 			if attachment != "" {
-				document, err := client.Attachment(cmd.Context(), ref, kinds[attachment])
+				document, err := client.Attachment(cmd.Context(), ref, kinds[attachment], gate)
 				if err != nil {
 					return err
 				}
 				return a.ui.PrintJSON(document)
 			}
-			details, err := client.Inspect(cmd.Context(), ref)
+			details, err := client.Inspect(cmd.Context(), ref, gate)
 			if err != nil {
 				return err
 			}
-			return showDetails(a.ui, details, client.Gate)
+			return showDetails(a.ui, details, gate)
 		},
 	}
 	repositoryFlag(cmd, &repository)
@@ -75,7 +75,7 @@ func (a *app) inspectedRef(cmd *cobra.Command, repository, argument string) (ref
 	if argument == "." || project.Exists(argument) || strings.ContainsRune(argument, os.PathSeparator) {
 		dir, tag = argument, ""
 	}
-	switch releases, err := a.openReleases(cmd, repository, dir, registry.Gate{}); {
+	switch releases, err := a.openReleases(cmd, repository, dir); {
 	case err != nil:
 		return "", "", err
 	case tag == "":

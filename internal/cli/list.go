@@ -27,10 +27,11 @@ func newListCommand(a *app) *cobra.Command {
 		Args:              argumentsAsInUse,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			releases, err := a.openReleases(cmd, repository, dirArgument(args), a.readingGate(dirArgument(args)))
+			releases, err := a.openReleases(cmd, repository, dirArgument(args))
 			if err != nil {
 				return err
 			}
+			releases.Gate = a.readingGate(dirArgument(args))
 			listing, err := releases.List(cmd.Context())
 			if err != nil {
 				return err

@@ -98,17 +98,18 @@ func (c *buildCheck) checkSkip(cmd *cobra.Command) error {
 }
 
 func (a *app) runPush(ctx context.Context, options runtimepush.PushOptions, checks *buildCheck, signing signFlags) (err error) {
-	gate := registry.NewGate(options.Project, a.environ)
-	if options.Signer, err = a.signer(ctx, signing); err != nil {
+	options.Gate = registry.NewGate(options.Project, a.environ)
+	if options.Signer, err = a.signer(ctx, signing, options.Gate); err != nil {
 		return err
 	}
 	started := time.Now()
 	return a.withBuilder(ctx, func(builder *runtimepush.Builder, display *buildDisplay) error {
-		builder.Registry.Gate, checks.passes = gate, builder.Cache
+		checks.passes = builder.Cache
 		if checks.skip {
 			a.warnOfUnexpanded(options.Project)
 		} else {
-			options.Validate = func(ctx context.Context, built *runtimepush.Built) ([]byte, error) {
+			options.Validate = func(ctx context.Context, built *runtimepush.Built, failedBefore bool) ([]byte, error) {
+				checks.again = checks.again || failedBefore
 				display.pause()
 				defer display.resume()
 				return a.validateBuild(ctx, options.Project, built, checks)
@@ -162,6 +163,8 @@ func showPush(u *ui.UI, options runtimepush.PushOptions, pushed *runtimepush.Pus
 	switch channel := u.ErrStyle.Bold(options.Channel); {
 	case pushed.Move != nil:
 		u.Eprintln(fmt.Sprintf("The channel %s is at %s", channel, pushed.Move.Version))
+	case options.Channel != "" && (pushed.Unchanged || options.Gate.Signer != nil):
+		u.Eprintln(fmt.Sprintf("The channel %s would be at %s if it takes that version, which a dry run does not try", channel, options.Project.Version))
 	case options.Channel != "":
 		u.Eprintln(fmt.Sprintf("The channel %s would be at %s", channel, options.Project.Version))
 	}

@@ -58,7 +58,7 @@ func (a *app) validateBuild(ctx context.Context, p *project.Project, built *runt
 	var content json.RawMessage
 	if report := new(validate.Report); before != "" && !c.again && c.passes.Load(cache.Reports, before, &content) && json.Unmarshal(content, report) == nil && report.OK {
 		c.reused, report.Deep, report.Command = true, nil, "validate"
-		a.ui.Noticef("this image passed the same checks %s; --revalidate runs them again", humanize.Time(report.CheckedAt))
+		a.ui.Noticef("this image passed the same checks before (%s); --revalidate runs them again", humanize.Time(report.CheckedAt))
 		return content, a.concludeBuild(report, nil, p, c.validateOptions)
 	}
 	report, runErr := a.runChecks(ctx, plan, run)

@@ -16,10 +16,12 @@ func repositoryFlag(cmd *cobra.Command, repository *string) {
 	cmd.Flags().StringVar(repository, "repository", "", "use registry/repo, oci:PATH or local/NAME, instead of the one in runtime.yaml")
 }
 
-// releaseGate is that of the project in dir, whichever repository is named. The current folder need not be a project.
+// releaseGate is that of the project in dir, whichever repository is named. The current folder may be inside a project, or in none.
 func (a *app) releaseGate(dir string) (registry.Gate, error) {
-	if dir == "." && !project.Exists(dir) {
-		return registry.Gate{}, nil
+	if dir == "." {
+		if dir = project.Around(dir); dir == "" {
+			return registry.Gate{}, nil
+		}
 	}
 	p, err := project.Load(dir)
 	if err != nil {
@@ -28,28 +30,30 @@ func (a *app) releaseGate(dir string) (registry.Gate, error) {
 	return registry.NewGate(p, a.environ), nil
 }
 
-// readingGate is releaseGate for a command that moves nothing. With none, no signature is shown as verified.
+// readingGate is releaseGate for a command that moves nothing, and so can do without.
 func (a *app) readingGate(dir string) registry.Gate {
-	gate, _ := a.releaseGate(dir) // a command that needs the project says what is wrong with it
+	gate, err := a.releaseGate(dir)
+	if err != nil {
+		a.ui.Warnf("no signature is verified, since the project cannot be read: %v", err)
+	}
 	return gate
 }
 
 // openForMove is openReleases for a command that moves a channel.
 func (a *app) openForMove(cmd *cobra.Command, repository, dir string) (*registry.Repository, error) {
-	gate, err := a.releaseGate(dir)
-	if err != nil {
-		return nil, err
+	releases, err := a.openReleases(cmd, repository, dir)
+	if err == nil {
+		releases.Gate, err = a.releaseGate(dir)
 	}
-	return a.openReleases(cmd, repository, dir, gate)
+	return releases, err
 }
 
 // openReleases returns the repository that --repository names, or else that of the project in dir.
-func (a *app) openReleases(cmd *cobra.Command, repository, dir string, gate registry.Gate) (*registry.Repository, error) {
+func (a *app) openReleases(cmd *cobra.Command, repository, dir string) (*registry.Repository, error) {
 	client, err := a.registryClient()
 	if err != nil {
 		return nil, err
 	}
-	client.Gate = gate
 	// An empty flag is an error too: an unset variable must not move a channel elsewhere.
 	given := cmd.Flags().Changed("repository")
 	if given && repository != "local" {

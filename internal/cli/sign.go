@@ -10,6 +10,7 @@ import (
 	"github.com/oc-runtime/oc/internal/cli/ui"
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/proc"
+	"github.com/oc-runtime/oc/internal/registry"
 	"github.com/oc-runtime/oc/internal/registry/cosign"
 )
 
@@ -36,7 +37,7 @@ func (f signFlags) checkSign(cmd *cobra.Command) error {
 }
 
 // signer returns nil without --sign. With it, cosign's variables reach nothing else that oc runs, such as the project's build.
-func (a *app) signer(ctx context.Context, f signFlags) (*cosign.Signer, error) {
+func (a *app) signer(ctx context.Context, f signFlags, gate registry.Gate) (*cosign.Signer, error) {
 	if !f.sign {
 		return nil, nil
 	}
@@ -44,6 +45,10 @@ func (a *app) signer(ctx context.Context, f signFlags) (*cosign.Signer, error) {
 	a.environ = slices.DeleteFunc(slices.Clone(environ), func(variable string) bool { return strings.HasPrefix(variable, "COSIGN_") })
 	if f.key != "" {
 		environ = append(environ, cosign.KeyVariable+"="+f.key)
+	}
+	if gate.Signer.WantsKey() && proc.Getenv(environ, cosign.KeyVariable) == "" {
+		return nil, problem.New(problem.Local, "release.verify names a key, and a signature without one is keyless and public").
+			Hint("give the private key with --key, or in %s", cosign.KeyVariable)
 	}
 	signer, err := cosign.NewSigner(ctx, environ, progressWriter{a.ui})
 	if !cosign.IsLocked(err) || proc.Getenv(environ, cosign.PasswordVariable) != "" || !a.ui.Interactive() || a.ui.JSON {

@@ -130,7 +130,7 @@ func (a *app) validate(ctx context.Context, args []string, options validateOptio
 		return err
 	}
 	defer t.Close()
-	attach, err := a.attacher(ctx, t, options.attachFlags)
+	attach, err := a.attacher(ctx, t, options)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (f attachFlags) checkAttach(cmd *cobra.Command) error {
 }
 
 // attacher finds what would keep a report from being attached, before any check is made. It returns what attaches one.
-func (a *app) attacher(ctx context.Context, t *target.Target, f attachFlags) (func(*validate.Report) error, error) {
+func (a *app) attacher(ctx context.Context, t *target.Target, f validateOptions) (func(*validate.Report) error, error) {
 	if !f.attach {
 		return func(*validate.Report) error { return nil }, nil
 	}
@@ -60,7 +60,14 @@ func (a *app) attacher(ctx context.Context, t *target.Target, f attachFlags) (fu
 	if err != nil {
 		return nil, err
 	}
-	signer, err := a.signer(ctx, f.signFlags)
+	gate := a.readingGate(".")
+	if gate.Signer != nil && !f.sign {
+		a.ui.Warnf("under release.verify a report counts only if it is attested, which takes --sign")
+	}
+	if f.scenarios == "" {
+		a.ui.Warnf("this report has no scenarios, since an image holds none; --scenarios names them")
+	}
+	signer, err := a.signer(ctx, f.signFlags, gate)
 	return func(report *validate.Report) error {
 		if _, onlySkipped := report.Blocking(); onlySkipped {
 			a.ui.Warnf("the report is not attached, since checks that were not made are neither a pass nor a failure")

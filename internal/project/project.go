@@ -18,6 +18,8 @@ import (
 // ConfigName is the file that makes a folder a project.
 const ConfigName = "runtime.yaml"
 
+const misspeltConfig = "runtime.yml"
+
 const maxConfigBytes = 1 << 20
 
 // Project is a folder with a valid runtime.yaml.
@@ -87,13 +89,28 @@ func (p *Project) LoadSkills() (*skills.Bundle, error) {
 // Exists reports whether dir has a runtime.yaml, valid or not.
 func Exists(dir string) bool { return exists(dir, ConfigName) }
 
+// Around returns the nearest folder that is meant to be a project, from dir upwards, or "".
+func Around(dir string) string {
+	if Exists(dir) || exists(dir, misspeltConfig) {
+		return dir
+	}
+	for dir = fsutil.RealPath(dir); dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		// A folder above that cannot be examined is not this user's project.
+		if _, err := os.Stat(filepath.Join(dir, ConfigName)); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
 func missingConfig(dir string) error {
 	place := dir
 	if dir == "." {
 		place = "this folder"
 	}
 	err := problem.New(problem.Local, "there is no %s in %s", ConfigName, place)
-	if exists(dir, "runtime.yml") {
+	if exists(dir, misspeltConfig) {
 		return err.Hint("rename runtime.yml to %s", ConfigName)
 	}
 	return err.Hint("run `oc runtime init` to write one, or name your project's folder")

@@ -34,7 +34,7 @@ func (s Signer) KeyFrom(dir string) string {
 func (r Release) check(file *yamlfile.File) error {
 	v := r.Verify
 	byKey, keyless := v.Key != "" && v.Identity == "" && v.Issuer == "", v.Key == "" && v.Identity != "" && v.Issuer != ""
-	if byKey || keyless || !file.Has("release.verify") {
+	if byKey || keyless || !file.Names("release.verify") {
 		return nil
 	}
 	return file.Errorf("release.verify", "release.verify needs either a key, or an identity with its issuer").

@@ -52,7 +52,7 @@ func (r *Repository) Promote(ctx context.Context, version, channel string, force
 		}
 		step := Step{Action: Promoted, Version: version, Digest: target.digest.String()}
 		there := h.current().Digest == step.Digest
-		if !there || r.client.Gate.asksMore() {
+		if !there || r.Gate.asksMore() {
 			if step.Forced, err = r.admit(ctx, version, target, force); err != nil {
 				return err
 			}
@@ -90,7 +90,7 @@ func (r *Repository) Rollback(ctx context.Context, channel string, force bool) (
 		finishing := h.Unconfirmed
 		if !finishing {
 			err = r.stepBack(ctx, channel, h, force)
-		} else if r.client.Gate.asksMore() {
+		} else if r.Gate.asksMore() {
 			_, _, err = r.readmit(ctx, channel, h.current(), force)
 		}
 		if err != nil {
@@ -126,7 +126,7 @@ func (r *Repository) readmit(ctx context.Context, channel string, step Step, for
 	case err == nil && !found:
 		err = problem.New(problem.Refused, "the channel %s held %s before, but %s no longer has it", channel, cmp.Or(step.Version, step.Digest), r).
 			Hint("choose a version from `oc runtime list`, and use `oc runtime promote VERSION`")
-	case err == nil && r.client.Gate.asksMore():
+	case err == nil && r.Gate.asksMore():
 		step.Forced, err = r.admit(ctx, step.Version, target, force)
 	}
 	return target, step, err

@@ -22,8 +22,6 @@ type Client struct {
 	// Downloads, if set, keeps the layers that are read of what Fetch finds in a
 	// remote registry, so that none is downloaded twice.
 	Downloads *cache.Cache
-	// Gate says what a version needs before a channel may point at it, and whose reports to believe.
-	Gate Gate
 	// Notify, if set, is told why oc is waiting, when a registry has asked it to. Any goroutine may call it.
 	Notify func(notice string)
 
@@ -45,6 +43,9 @@ func (c *Client) getenv(name string) string { return proc.Getenv(c.environ, name
 
 // Repository holds the releases of one runtime. It is safe for concurrent use.
 type Repository struct {
+	// Gate says what a version needs before a channel may point at it, and whose reports to believe.
+	Gate Gate
+
 	client *Client
 	place  place
 	store  store

@@ -3,6 +3,8 @@ package registry
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,9 +15,10 @@ import (
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
 	"github.com/oc-runtime/oc/internal/registry/cosign"
+	"github.com/oc-runtime/oc/internal/scenario"
 )
 
-const makeOne = "make one with `%s`, or by pushing the same source again; or pass --force"
+const makeOne = "make one with `%s`, or pass --force"
 
 // Gate is what a version needs before a channel may point at it. The zero value asks for a passing report.
 type Gate struct {
@@ -24,11 +27,18 @@ type Gate struct {
 	Signer *cosign.Verifier
 	// runtime is the name that a signed image must have, since one key may sign several.
 	runtime string
+	// scenarios is the project's folder of them, if it has one.
+	scenarios string
 }
 
 // NewGate returns the gate that a project's release settings describe.
 func NewGate(p *project.Project, environ []string) Gate {
-	return Gate{Strict: p.Release.Strict, Deep: p.Release.Deep, Signer: cosign.NewVerifier(p, environ), runtime: p.Name}
+	g := Gate{Strict: p.Release.Strict, Deep: p.Release.Deep, Signer: cosign.NewVerifier(p, environ), runtime: p.Name}
+	folder := filepath.Join(p.Dir, scenario.FolderName)
+	if _, err := os.Stat(folder); err == nil {
+		g.scenarios = folder
+	}
+	return g
 }
 
 func (g Gate) asksMore() bool { return g.Strict || g.Deep || g.Signer != nil }
@@ -44,25 +54,42 @@ func (g Gate) Flags() (flags []string) {
 	return flags
 }
 
+// recheck is the command that gives a version the report that the gate asks for. What is to be signed goes by its digest.
+func (r *Repository) recheck(version string, digest v1.Hash) string {
+	target, flags := VersionTag(version), r.Gate.Flags()
+	if r.Gate.scenarios != "" {
+		flags = append(flags, "--scenarios", r.Gate.scenarios)
+	}
+	if r.Gate.Signer != nil {
+		target, flags = digest.String(), append(flags, r.Gate.Signer.SigningFlags()...)
+	}
+	return shellquote.Join(append([]string{"oc", "runtime", "validate", r.place.at(target), "--attach"}, flags...)...)
+}
+
+// HasFailed reports whether a failure is attached to an image, and stands. It is false if that cannot be learnt.
+func (r *Repository) HasFailed(ctx context.Context, digest v1.Hash) bool {
+	all, _ := r.reportsOf(ctx, digest) // whoever goes on to write there meets the same error
+	return all.failure(false) != nil
+}
+
 func (all reports) passed(g Gate) bool {
 	return slices.ContainsFunc(all, func(c *Conformance) bool { return c.OK && (c.Strict || !g.Strict) && (c.Deep() || !g.Deep) })
 }
 
 // admit holds a version to the gate, and says whether it took force. That excuses no signature.
 func (r *Repository) admit(ctx context.Context, version string, target manifest, force bool) (forced bool, err error) {
-	gate, name := r.client.Gate, cmp.Or(version, target.digest.String())
-	again := slices.Concat([]string{"oc", "runtime", "validate", r.place.at(VersionTag(name)), "--attach"}, gate.Flags())
+	gate, name := r.Gate, cmp.Or(version, target.digest.String())
+	command := r.recheck(name, target.digest)
 	var all reports
 	if gate.Signer != nil {
-		again = append(again, "--sign")
-		all, err = r.requireSigned(ctx, name, target, shellquote.Join(again...))
+		all, err = r.requireSigned(ctx, name, target, command)
 		if err != nil {
 			return false, err
 		}
 	} else if all, err = r.reportsOf(ctx, target.digest); err != nil && (!force || problem.KindOf(err) != problem.Local) {
 		return false, err
 	}
-	failure, command := all.failure(gate.Strict), shellquote.Join(again...)
+	failure := all.failure(gate.Strict)
 	switch {
 	case failure == nil && all.passed(gate):
 		return false, nil
@@ -79,7 +106,7 @@ func (r *Repository) admit(ctx context.Context, version string, target manifest,
 				Hint("mend them in a new version, or pass --force")
 		}
 		return false, problem.New(problem.Runtime, "version %s of %s failed its conformance checks%s", name, r, which).
-			Hint("see how with `oc runtime inspect %s`, or pass --force", r.place.at(VersionTag(name)))
+			Hint("see how with `oc runtime inspect %s`; this stands until a later report passes checks of those names, or you pass --force", r.place.at(VersionTag(name)))
 	case len(all) > 0:
 		return false, problem.New(problem.Runtime, "version %s of %s has no report made with %s, which `release` in %s asks for", name, r, strings.Join(gate.Flags(), " "), project.ConfigName).
 			Hint(makeOne, command)
@@ -105,14 +132,14 @@ func (r *Repository) requireSigned(ctx context.Context, version string, target m
 	if err != nil {
 		return nil, err
 	} else if !trusted {
-		return nil, problem.New(problem.Runtime, "version %s of %s is not signed by %s, which release.verify asks for", version, r, r.client.Gate.Signer).
-			Hint("if you know that you built it, check and sign it with `%s`", signing)
+		return nil, problem.New(problem.Runtime, "version %s of %s is not signed by %s, which release.verify asks for", version, r, r.Gate.Signer).
+			Hint("if you know that you built this digest, check and sign it with `%s`", signing)
 	}
 	// A signature covers the image, but not the tag that leads to it.
 	images, err := r.describeImages(ctx, target)
 	for _, image := range images {
 		name, built := image.Labels[project.LabelName], image.Labels[project.LabelVersion]
-		if err == nil && (name != r.client.Gate.runtime || built != version && !isDigest(version)) {
+		if err == nil && (name != r.Gate.runtime || built != version && !isDigest(version)) {
 			return nil, problem.New(problem.Runtime, "version %s of %s is an image that was signed as %q", version, r, name+" "+built).
 				Hint("if that is not this project under an earlier name, someone has moved the tag or rewritten the history")
 		}

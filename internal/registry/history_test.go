@@ -72,7 +72,7 @@ func TestFormat1StaysReadable(t *testing.T) {
 	if diff := cmp.Diff([]string{"2.0.0 none []", "1.1.0+ci.7 pass [stable]", "1.0.0 pass []"}, versions); diff != "" {
 		t.Error(diff)
 	}
-	d := must(newTestClient(t).Inspect(ctx, "oci:"+dir+":stable"))
+	d := must(newTestClient(t).Inspect(ctx, "oci:"+dir+":stable", Gate{}))
 	if d.Name != "demo" || d.Report.Checks[0].ID != "health.ready" || d.Source.Commit != "c0ffee" || !d.Source.Dirty || d.SBOM.Components[0].Name != "zod" {
 		t.Errorf("the release was read as %s", must(json.Marshal(d)))
 	}

@@ -53,11 +53,12 @@ type LayerInfo struct {
 }
 
 // Inspect describes what a REF names, without reading a layer.
-func (c *Client) Inspect(ctx context.Context, ref string) (*Details, error) {
+func (c *Client) Inspect(ctx context.Context, ref string, gate Gate) (*Details, error) {
 	r, top, err := c.resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	r.Gate = gate
 	d := &Details{Reference: r.place.at(top.digest.String()), Digest: top.digest}
 	if d.Images, err = r.describeImages(ctx, top); err != nil {
 		return nil, err
@@ -91,11 +92,12 @@ func (c *Client) Inspect(ctx context.Context, ref string) (*Details, error) {
 }
 
 // Attachment returns the document of a kind that is attached to a REF: of several reports, the one that counts.
-func (c *Client) Attachment(ctx context.Context, ref string, kind AttachmentKind) (json.RawMessage, error) {
+func (c *Client) Attachment(ctx context.Context, ref string, kind AttachmentKind, gate Gate) (json.RawMessage, error) {
 	r, top, err := c.resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	r.Gate = gate
 	list, err := r.referrers(ctx, top.digest)
 	if err != nil {
 		return nil, err

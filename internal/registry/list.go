@@ -72,7 +72,9 @@ type Channel struct {
 
 // List returns the repository's versions and channels. It needs only the right to read.
 func (r *Repository) List(ctx context.Context) (*Listing, error) {
+	gate := r.Gate
 	r = r.client.open(r.place, transport.PullScope)
+	r.Gate = gate
 	tags, err := r.store.tags(ctx)
 	// A runtime that has not been pushed yet is in the local store by right, with no versions.
 	if errors.Is(err, errNotFound) && r.place.local == "" {

@@ -66,7 +66,7 @@ func TestOnlyMissingAttachmentsAreAdded(t *testing.T) {
 		unproven.Attachments = []Attachment{must(Source{Commit: "first"}.Attachment())}
 		must(openFresh(t, repository).Publish(ctx, unproven))
 		published := must(openFresh(t, repository).Publish(ctx, release))
-		d := must(newTestClient(t).Inspect(ctx, published.Reference))
+		d := must(newTestClient(t).Inspect(ctx, published.Reference, Gate{}))
 		if !published.Unchanged || !d.Report.OK || d.Source.Commit != "first" || d.SBOM.Components[0].Name != "zod" {
 			t.Errorf("got %+v with %+v", published, d)
 		}

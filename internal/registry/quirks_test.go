@@ -120,7 +120,7 @@ func TestAReferrersAPIElsewhereIsFollowed(t *testing.T) {
 		// By another name, it is another host, and at a private address.
 		http.Redirect(w, r, "http://"+origin.Host+r.URL.Path, http.StatusTemporaryRedirect)
 	}))
-	if d := must(newTestClient(t).Inspect(t.Context(), strings.Replace(mirror.Host, "127.0.0.1", "localhost", 1)+"/demo:1.0.0")); d.Report == nil {
+	if d := must(newTestClient(t).Inspect(t.Context(), strings.Replace(mirror.Host, "127.0.0.1", "localhost", 1)+"/demo:1.0.0", Gate{})); d.Report == nil {
 		t.Errorf("got %+v", d)
 	}
 }

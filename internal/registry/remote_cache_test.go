@@ -18,7 +18,7 @@ func TestASecondLookCostsNoPull(t *testing.T) {
 		wantWholeCycle(t, newTestClient(t), server.Direct+"/public/demo")
 		look := func() {
 			must(must(c.Open(hub.Host+"/public/demo", "")).List(t.Context()))
-			if d := must(c.Inspect(t.Context(), hub.Host+"/public/demo:stable")); d.Report == nil || len(d.Unreadable) > 0 {
+			if d := must(c.Inspect(t.Context(), hub.Host+"/public/demo:stable", Gate{})); d.Report == nil || len(d.Unreadable) > 0 {
 				t.Errorf("got %+v", d)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 // largeLayout has the versions 1.0.0 and up, each with a report, and as many tags of another tool's.
 func largeLayout(tb testing.TB, versions int) string {
 	l := sharedLayout(tb.TempDir())
-	r, image := &Repository{store: l, client: &Client{}}, testImage(1, "amd64")
+	r, image := &Repository{store: l}, testImage(1, "amd64")
 	must(r.Publish(tb.Context(), testRelease("1.0.0", image)))
 	must(r.Promote(tb.Context(), "1.0.0", "stable", false))
 	index, parsed := must(l.index()).IndexManifest, must(image.Manifest())
@@ -38,7 +38,7 @@ func TestWorkOnALayoutIsLinear(t *testing.T) {
 	small, large := largeLayout(t, 30), largeLayout(t, 300)
 	for name, job := range map[string]func(r *Repository, run int){
 		"list":    func(r *Repository, _ int) { must(r.List(ctx)) },
-		"inspect": func(r *Repository, _ int) { must(client.Inspect(ctx, must(r.Newest(ctx)))) },
+		"inspect": func(r *Repository, _ int) { must(client.Inspect(ctx, must(r.Newest(ctx)), Gate{})) },
 		"push":    func(r *Repository, run int) { must(r.Publish(ctx, testRelease(fmt.Sprint("2.0.", run), image))) },
 		// To name what another tool's tag holds, it looks at every version.
 		"promote": func(r *Repository, run int) {

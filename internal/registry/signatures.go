@@ -77,7 +77,7 @@ func (r *Repository) examine(ctx context.Context, list referrers, signatureTag b
 	if signed {
 		known.signature = Present
 	}
-	if signed && r.client.Gate.Signer != nil {
+	if signed && r.Gate.Signer != nil {
 		switch trusted, attested, err := r.verify(ctx, list.subject); {
 		case err != nil:
 			known.unverified = err
@@ -116,7 +116,7 @@ func (r *Repository) verify(ctx context.Context, digest v1.Hash) (trusted bool, 
 	if err := r.CheckSignable("release.verify"); err != nil {
 		return false, nil, err
 	}
-	signer, reference := r.client.Gate.Signer, r.place.at(digest.String())
+	signer, reference := r.Gate.Signer, r.place.at(digest.String())
 	if trusted, err = signer.Signed(ctx, reference); !trusted {
 		return false, nil, err
 	}

@@ -20,12 +20,14 @@ type PushOptions struct {
 	Repository string
 	// Validate proves a build before it is published, and returns the
 	// report to attach. If it is nil, the version is published without one.
-	Validate func(ctx context.Context, built *Built) (report []byte, err error)
+	// failedBefore says that the repository has a failure of this very image.
+	Validate func(ctx context.Context, built *Built, failedBefore bool) (report []byte, err error)
 	// Signer, if set, signs the version before it is tagged.
 	Signer *cosign.Signer
 	// Channel, if set, is moved to the version. Force moves it without a passing report.
 	Channel string
 	Force   bool
+	Gate    registry.Gate
 	// DryRun does all but write to the repository.
 	DryRun bool
 }
@@ -49,6 +51,7 @@ func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error
 	if folder, isLayout := strings.CutPrefix(repository.String(), layoutScheme+":"); isLayout {
 		options.Outputs = append(options.Outputs, folder)
 	}
+	repository.Gate = options.Gate
 	p := &push{Builder: b, PushOptions: options, repository: repository}
 	if err := p.checkOptions(); err != nil {
 		return nil, err
@@ -64,6 +67,7 @@ func (b *Builder) Push(ctx context.Context, options PushOptions) (*Pushed, error
 		return nil, err
 	}
 	p.ahead.addRest(built)
+	p.failed = unchanged && p.Validate != nil && repository.HasFailed(ctx, built.Digest)
 	attachments, err := p.attachments(ctx, built, source)
 	if err != nil {
 		return nil, err
@@ -81,15 +85,19 @@ type push struct {
 	PushOptions
 	repository *registry.Repository
 	ahead      *earlyUpload
+	failed     bool
 }
 
 func (p *push) checkOptions() error {
 	switch {
 	case p.Channel != "" && registry.CheckChannel(p.Channel) != nil:
 		return registry.CheckChannel(p.Channel)
+	case p.Signer != nil && p.Channel != "" && p.Gate.Signer.Rejects(p.Signer):
+		return problem.New(problem.Local, "the channel %s takes only what %s has signed, and this is another key", p.Channel, p.Gate.Signer).
+			Hint("give --key the private key of that one")
 	case p.Signer != nil:
 		return p.repository.CheckSignable("--sign")
-	case p.Channel != "" && p.Registry.Gate.Signer != nil:
+	case p.Channel != "" && p.Gate.Signer != nil:
 		return p.repository.CheckSignable("release.verify")
 	}
 	return nil
@@ -105,8 +113,8 @@ func (p *push) lookAhead(ctx context.Context) (early bool, err error) {
 		return false, problem.New(problem.Local, "the channel %s takes only a version with a passing report, and validation is being skipped", p.Channel).
 			Hint("leave out --skip-validate, or add --force")
 	}
-	if p.Channel != "" && p.Registry.Gate.Signer != nil && p.Signer == nil {
-		return false, problem.New(problem.Local, "with release.verify, the channel %s takes only a signed version", p.Channel).Hint("add --sign")
+	if p.Channel != "" && p.Gate.Signer != nil && p.Signer == nil {
+		return false, problem.New(problem.Local, "with release.verify, the channel %s takes only a signed version", p.Channel).Hint("add %s", strings.Join(p.Gate.Signer.SigningFlags(), " "))
 	}
 	p.adviseSource(ctx)
 	if p.DryRun {
@@ -164,7 +172,7 @@ func (p *push) attachments(ctx context.Context, built *Built, source registry.So
 	}
 	attachments := []registry.Attachment{{Kind: registry.SBOM, Content: sbom}, origin}
 	if p.Validate != nil {
-		report, err := p.Validate(ctx, built)
+		report, err := p.Validate(ctx, built, p.failed)
 		if err != nil {
 			return nil, err
 		}
@@ -186,6 +194,9 @@ func (p *push) publish(ctx context.Context, built *Built, attachments []registry
 	}
 	pushed := &Pushed{Published: published, Built: built, Signed: p.Signer != nil}
 	if p.Channel == "" {
+		if p.failed && p.repository.HasFailed(ctx, built.Digest) {
+			p.Observer.Warn("this version still has a failure, in a check that this push did not make; `oc runtime inspect` shows it")
+		}
 		return pushed, nil
 	}
 	move, err := p.repository.Promote(ctx, p.Project.Version, p.Channel, p.Force)

@@ -55,7 +55,7 @@ func newPush(t *testing.T, files map[string]string) (*Builder, PushOptions) {
 func TestAFailedValidationUploadsNothing(t *testing.T) {
 	builder, options := newPush(t, nil)
 	failure := errors.New("a check failed")
-	options.Validate = func(context.Context, *Built) ([]byte, error) { return nil, failure }
+	options.Validate = func(context.Context, *Built, bool) ([]byte, error) { return nil, failure }
 	if _, err := builder.Push(t.Context(), options); !errors.Is(err, failure) {
 		t.Fatalf("got %v", err)
 	}
@@ -68,7 +68,7 @@ func TestWhatIsPublishedIsWhatWasValidated(t *testing.T) {
 	builder, options := newPush(t, map[string]string{"a.txt": "proven"})
 	var validated *Built
 	options.Channel = "stable"
-	options.Validate = func(_ context.Context, built *Built) ([]byte, error) {
+	options.Validate = func(_ context.Context, built *Built, _ bool) ([]byte, error) {
 		validated = built
 		testkit.WriteFiles(t, options.Project.Dir, map[string]string{"a.txt": "edited meanwhile"})
 		return []byte(`{"ok":true}`), nil

@@ -86,6 +86,12 @@ func (f *File) Has(path string) bool {
 	return found && !isNull(node)
 }
 
+// Names reports whether the file has the dotted path, even with no value.
+func (f *File) Names(path string) bool {
+	_, found := f.find(path)
+	return found
+}
+
 // Errorf returns an error that points at the line of the dotted path, or of
 // the nearest part of it that exists.
 func (f *File) Errorf(path, format string, args ...any) *problem.Error {

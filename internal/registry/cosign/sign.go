@@ -1,6 +1,7 @@
 package cosign
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -16,6 +17,8 @@ type Signer struct {
 	environ []string
 	// log is for a keyless run, which may ask the user to log in.
 	log io.Writer
+	// public is the key's public half, as PEM.
+	public []byte
 }
 
 // Statement is a JSON document to attest, and its predicate type.
@@ -35,11 +38,12 @@ func NewSigner(ctx context.Context, environ []string, log io.Writer) (*Signer, e
 	}
 	// The public log would be told of a private image. These come first, so that the user's own settings win.
 	environ = slices.Concat([]string{PasswordVariable + "=", "COSIGN_TLOG_UPLOAD=false", "COSIGN_USE_SIGNING_CONFIG=false"}, environ)
-	if err := (call{args: []string{"public-key"}, environ: environ}).run(ctx); err != nil {
+	var public bytes.Buffer
+	if err := (call{args: []string{"public-key"}, environ: environ, output: &public}).run(ctx); err != nil {
 		return nil, problem.New(problem.Local, "cosign cannot use the key: %w", err).
 			Hint("name the private key that `cosign generate-key-pair` made, and put its password in %s", PasswordVariable)
 	}
-	return &Signer{environ: environ}, nil
+	return &Signer{environ: environ, public: public.Bytes()}, nil
 }
 
 // IsLocked reports whether NewSigner failed for want of the right password.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"io"
 	"regexp"
@@ -13,14 +14,17 @@ import (
 
 	"github.com/oc-runtime/oc/internal/problem"
 	"github.com/oc-runtime/oc/internal/project"
+	"github.com/oc-runtime/oc/internal/textfile"
 )
+
+const maxKeyBytes = 64 << 10
 
 // absent is how cosign says that it found nothing by the signer. Its exit code for that is often 1, as for a fault.
 var absent = regexp.MustCompile(`^(no signatures found|no matching (signatures|attestations)|none of the attestations matched)`)
 
 // Verifier knows one signer.
 type Verifier struct {
-	name           string
+	name, key      string
 	flags, environ []string
 }
 
@@ -29,11 +33,11 @@ func NewVerifier(p *project.Project, environ []string) *Verifier {
 	signer := p.Release.Verify
 	// That is the key to sign with, which cosign would take for the one to verify with.
 	environ = slices.DeleteFunc(slices.Clone(environ), func(variable string) bool { return strings.HasPrefix(variable, KeyVariable+"=") })
-	v := &Verifier{name: cmp.Or(signer.Key, signer.Identity), environ: environ}
+	v := &Verifier{name: cmp.Or(signer.Key, signer.Identity), key: signer.KeyFrom(p.Dir), environ: environ}
 	switch {
 	case signer.Key != "":
 		// A key is trusted by itself. A certificate lasts minutes, so only the log shows that it was valid.
-		v.flags = []string{"--key=" + signer.KeyFrom(p.Dir), "--insecure-ignore-tlog"}
+		v.flags = []string{"--key=" + v.key, "--insecure-ignore-tlog"}
 	case signer.Identity != "":
 		v.flags = []string{"--certificate-identity=" + signer.Identity, "--certificate-oidc-issuer=" + signer.Issuer}
 	default:
@@ -44,6 +48,28 @@ func NewVerifier(p *project.Project, environ []string) *Verifier {
 
 // String names the signer as runtime.yaml does.
 func (v *Verifier) String() string { return v.name }
+
+// WantsKey reports whether the signer is a key. v may be nil.
+func (v *Verifier) WantsKey() bool { return v != nil && v.key != "" }
+
+// SigningFlags are oc's flags for signing as the signer, for a hint.
+func (v *Verifier) SigningFlags() []string {
+	if v.WantsKey() {
+		return []string{"--sign", "--key", "PRIVATE-KEY"}
+	}
+	return []string{"--sign"}
+}
+
+// Rejects reports whether it is plain beforehand that another's signatures will not do. v may be nil.
+func (v *Verifier) Rejects(other *Signer) bool {
+	if !v.WantsKey() {
+		return v != nil && other.public != nil
+	}
+	text, _ := textfile.Read(v.key, maxKeyBytes) // a key that is no file is for cosign to judge
+	wanted, _ := pem.Decode([]byte(text))
+	given, _ := pem.Decode(other.public)
+	return wanted != nil && given != nil && !bytes.Equal(wanted.Bytes, given.Bytes)
+}
 
 // Signed reports whether the signer has signed repository@digest.
 func (v *Verifier) Signed(ctx context.Context, reference string) (bool, error) {
