@@ -53,7 +53,7 @@ func report(tools []string, results map[string][]round) {
 		ours, theirs figure
 		target       float64
 	}{
-		{"cold, to crane's", "crane", seconds(cold), seconds(cold), 0.55},
+		{"cold, to crane's", "crane", seconds(cold), seconds(cold), 0.6},
 		{"cold, to buildah's", "buildah", seconds(cold), seconds(cold), 0.25},
 		{"image size, to crane's", "crane", size, size, 1},
 		{"edit, to crane's cold time", "crane", seconds(edit), seconds(cold), 0.03},

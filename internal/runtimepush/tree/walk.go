@@ -179,6 +179,7 @@ func (w *walker) add(entry *Entry) error {
 			Hint("rename it, or list it in .ocignore")
 	}
 	entry.source = strings.TrimSuffix(w.root, "/") + "/" + entry.Path
+	entry.Path = entry.source[len(entry.source)-len(entry.Path):] // one string for both, in a tree of many files
 	w.Entries = append(w.Entries, entry)
 	return nil
 }
