@@ -44,7 +44,7 @@ func (r *Repository) sign(ctx context.Context, signer *cosign.Signer, list refer
 	}
 	// Where oc's own artifacts needed a plainer form, cosign's will.
 	classic := strings.HasSuffix(list.tag, spareSuffix) ||
-		slices.ContainsFunc(list.of(SourceKind), func(entry v1.Descriptor) bool { return entry.ArtifactType != string(SourceKind) })
+		slices.ContainsFunc(list.entries, func(entry v1.Descriptor) bool { return string(kindOf(entry)) != entry.ArtifactType })
 	return signer.Sign(ctx, r.place.at(list.subject.String()), statements, classic)
 }
 

@@ -1,4 +1,4 @@
-// Package cosign signs and verifies by running the user's own cosign, 2.0 or later.
+// Package cosign signs and verifies by running the user's own cosign, 2.5 or later.
 package cosign
 
 import (

@@ -87,7 +87,7 @@ func (v *Verifier) Attested(ctx context.Context, reference, predicateType string
 		var envelope struct{ Payload []byte }
 		var s statement
 		if err := cmp.Or(envelopes.Decode(&envelope), json.Unmarshal(envelope.Payload, &s)); err != nil {
-			return nil, problem.New(problem.Local, "cannot read what cosign verified: %w", err).Hint("use cosign 2.0 or later, with no COSIGN_OUTPUT")
+			return nil, problem.New(problem.Local, "cannot read what cosign verified: %w", err).Hint("use cosign 2.5 or later, with no COSIGN_OUTPUT")
 		}
 		if s.PredicateType == predicateType && slices.ContainsFunc(s.Subject, func(about subject) bool { return about.Digest["sha256"] == hex }) {
 			predicates = append(predicates, s.Predicate)
