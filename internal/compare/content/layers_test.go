@@ -70,7 +70,7 @@ func TestNeitherSharedLayersNorBasesAreFetched(t *testing.T) {
 		t.Errorf("the bases are %+v", changes.Base)
 	}
 	equal(t, "scratch", compare(t, build(t, nil), b).Base.A)
-	details, err := registry.NewClient("", nil).Inspect(t.Context(), server.Host+"/demo:24")
+	details, err := registry.NewClient("", nil).Inspect(t.Context(), server.Host+"/demo:24", registry.Gate{})
 	must(t, err)
 	equal(t, details.Images[0].Size, changes.Size.B)
 }
