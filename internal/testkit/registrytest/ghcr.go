@@ -21,8 +21,8 @@ type Packages struct {
 
 // GHCR has no referrers API. Its token service answers 403 DENIED to a wrong
 // password, and to a stranger who asks for a package that does not exist
-// (bytecodealliance/wasm-pkg-tools issue 40). It links a package to the source
-// that an image names (github/docs pull request 22007).
+// (as reported to bytecodealliance/wasm-pkg-tools). It links a package to the source
+// that an image names (as its documentation says).
 func GHCR(t testing.TB, behind *Registry) *Packages {
 	p := &Packages{}
 	p.Registry = (&front{serve: p.serve, refuseToken: func(w http.ResponseWriter, r *http.Request, registry http.Handler) bool {

@@ -12,7 +12,7 @@ import (
 )
 
 // DigestTag is what GitLab makes of the tag sha256-HEX. On gitlab.com, reading
-// it has given the manifest sha256:HEX (oras-project/oras-go issue 1396). No
+// it has given the manifest sha256:HEX (as reported to oras-go). No
 // report says what writing it does, so there is a kind for each likely outcome.
 type DigestTag string
 
@@ -28,7 +28,7 @@ const (
 var digestTagPattern = regexp.MustCompile(`^sha256-[0-9a-f]{64}$`)
 
 // GitLab stands in for GitLab's registry, which has no referrers API, and refuses
-// a media type that it does not know (ocx-sh/ocx issue 480) or a subject that it
+// a media type that it does not know (as reported to ocx-sh/ocx) or a subject that it
 // lacks. It is the stricter for layers, whose types some versions let pass.
 func GitLab(t testing.TB, behind *Registry, digestTag DigestTag) *Registry {
 	return (&front{serve: func(w http.ResponseWriter, c call, registry http.Handler) {
