@@ -118,7 +118,7 @@ func showDetails(u *ui.UI, d *registry.Details, gate registry.Gate) error {
 		}
 	}
 	for _, report := range d.OtherReports {
-		field("Also", summarizeConformance(u, report)+describeProvenance(report))
+		field("Also", strings.Join(introduceConformance(u, report), "; "))
 	}
 	for _, image := range d.Images {
 		u.Println("")

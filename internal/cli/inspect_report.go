@@ -29,10 +29,7 @@ func describeConformance(u *ui.UI, report *registry.Conformance) []string {
 	if report == nil {
 		return []string{"none"}
 	}
-	lines := []string{summarizeConformance(u, report)}
-	if made := describeProvenance(report); made != "" {
-		lines = append(lines, strings.TrimPrefix(made, "; "))
-	}
+	lines := introduceConformance(u, report)
 	styles := map[string]ui.Style{"fail": u.OutStyle.Bad, "warn": u.OutStyle.Warn, "accepted": u.OutStyle.Faint}
 	for _, check := range report.Checks {
 		if style, notable := styles[outcome(check)]; notable {
@@ -69,10 +66,11 @@ func summarizeConformance(u *ui.UI, report *registry.Conformance) string {
 	return summary
 }
 
-// describeProvenance is a clause to add to a summary, or empty for the report of an early oc.
-func describeProvenance(report *registry.Conformance) string {
+// introduceConformance returns a summary, and how the report was made unless it is an early oc's.
+func introduceConformance(u *ui.UI, report *registry.Conformance) []string {
+	parts := []string{summarizeConformance(u, report)}
 	if report.OC == "" {
-		return ""
+		return parts
 	}
-	return "; " + registryText(fmt.Sprintf("made %s by oc %s on %s, with tools in %s", timeAgo(report.CheckedAt), report.OC, report.Platform, report.Sandbox))
+	return append(parts, registryText(fmt.Sprintf("made %s by oc %s on %s, with tools in %s", timeAgo(report.CheckedAt), report.OC, report.Platform, report.Sandbox)))
 }

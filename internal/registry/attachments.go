@@ -109,10 +109,6 @@ func (r *Repository) attach(ctx context.Context, subject manifest, attachments [
 	if attachments, err = r.lacking(ctx, list, attachments); len(attachments) == 0 {
 		return list, err
 	}
-	// Each would otherwise send the config that they share.
-	if err := r.upload(ctx, []blob{emptyConfig()}, nil); err != nil {
-		return list, err
-	}
 	added, now := make([]v1.Descriptor, len(attachments)), time.Now().UTC().Format(time.RFC3339)
 	err = each(ctx, attachments, func(ctx context.Context, i int, attachment Attachment) (err error) {
 		annotations := map[string]string{createdAnnotation: now}

@@ -28,11 +28,9 @@ type document struct {
 	subject      *v1.Descriptor
 }
 
-func emptyConfig() blob { return newBlob([]byte("{}")) }
-
 // putDocument stores a document under a tag, or else its digest, and returns its entry for a list of referrers.
 func (r *Repository) putDocument(ctx context.Context, tag string, d document) (v1.Descriptor, error) {
-	config, content := emptyConfig(), newBlob(d.content)
+	config, content := newBlob([]byte("{}")), newBlob(d.content)
 	if err := r.upload(ctx, []blob{config, content}, nil); err != nil {
 		return v1.Descriptor{}, err
 	}

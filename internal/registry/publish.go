@@ -5,6 +5,7 @@ import (
 	"io"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/oc-runtime/oc/internal/cache"
 	"github.com/oc-runtime/oc/internal/problem"
@@ -124,8 +125,7 @@ func (c *Client) OpenAt(pinned string) (*Repository, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	repository, err := c.Open(at.String(), "")
-	return repository, digest, err
+	return c.open(at, transport.PushScope), digest, c.checkPlace(at)
 }
 
 // AddReport gives a stored image another report. signer may be nil.

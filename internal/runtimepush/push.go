@@ -89,9 +89,12 @@ type push struct {
 }
 
 func (p *push) checkOptions() error {
+	if p.Channel != "" {
+		if err := registry.CheckChannel(p.Channel); err != nil {
+			return err
+		}
+	}
 	switch {
-	case p.Channel != "" && registry.CheckChannel(p.Channel) != nil:
-		return registry.CheckChannel(p.Channel)
 	case p.Signer != nil && p.Channel != "" && p.Gate.Signer.Rejects(p.Signer):
 		return problem.New(problem.Local, "the channel %s takes only what %s has signed, and this is another key", p.Channel, p.Gate.Signer).
 			Hint("give --key the private key of that one")
