@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,8 +95,12 @@ func TestProofThatAHangStopsItsKindOfFault(t *testing.T) {
 	options.Timeout, options.Parallel = 5*time.Second, 2
 	report := runPlan(t, options, "deep.crash", "deep.lose-box")
 	hung := resultOf(t, report, "deep.crash")
-	if len(hung.Failures) != 1 || len(hung.Failures[0].Where) != 1 || !strings.Contains(hung.Message, "still running after") || !strings.HasPrefix(hung.Untried, "27 of 28 points") {
-		t.Errorf("want one hang, and the other points left: %s", describe(hung))
+	if len(hung.Failures) != 1 || !strings.Contains(hung.Message, "still running after") {
+		t.Fatalf("want a hang and nothing else: %s", describe(hung))
+	}
+	// The second worker begins a crash too, if it is through with the lost boxes before the first hang shows.
+	if hangs := len(hung.Failures[0].Where); hangs > options.Parallel || !strings.HasPrefix(hung.Untried, fmt.Sprint(28-hangs, " of 28 points")) {
+		t.Errorf("want at most one hang for each worker, and the other points left: %s", describe(hung))
 	}
 	if other := resultOf(t, report, "deep.lose-box"); other.Status != Pass {
 		t.Errorf("a lost box takes the lock along: %s", describe(other))
